@@ -1,0 +1,123 @@
+"""Runs a command: Kaldi's option syntax on the way in, messages and an exit status on the way out."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from typer.core import TyperOption
+
+from seqkit.errors import InputError
+
+log = logging.getLogger("seqkit")
+
+_TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
+
+
+def run_command(name: str, args: list[str]) -> int:
+    app = importlib.import_module(f"seqkit.cli.{name}").app
+    title = f"seqkit {name}"
+    for verb in app.registered_commands if app.registered_callback else ():
+        if args[:1] == [verb.name or verb.callback.__name__.rstrip("_").replace("_", "-")]:
+            # Declaring a command's options takes milliseconds, so leave out the group's other verbs.
+            title, args, app = f"{title} {args[0]}", args[1:], typer.Typer(add_completion=False, rich_markup_mode=None)
+            app.registered_commands.append(verb)
+            break
+    with _messages(title):
+        try:
+            command = typer.main.get_command(app)
+            if not app.registered_callback and name not in ("run", "recipe"):  # these pass their arguments on
+                args = _kaldi_style(args, command)
+                command.params += _shared_options()
+            command.main(args, prog_name=title, help_option_names=["-h", "--help"])
+        except SystemExit as done:
+            return int(done.code or 0)
+        except InputError as error:
+            log.error("%s", error)
+        except OSError as error:
+            log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        except MemoryError:
+            log.error("out of memory; give the job more, or split its input")
+    return 1
+
+
+def _shared_options() -> list[TyperOption]:
+    def set_threads(context: typer.Context, _: Any, value: str | None) -> None:
+        if value is None:
+            return
+        if not value.isdecimal() or int(value) < 1:
+            raise typer.BadParameter("give a number of threads, 1 or more")
+        before = os.environ.get("SEQKIT_THREADS", "")
+        os.environ["SEQKIT_THREADS"] = value
+        context.call_on_close(lambda: os.environ.update(SEQKIT_THREADS=before))
+
+    def declare(
+        config: str = typer.Option(None, metavar="FILE", help="Read options from FILE, one --name=value a line."),
+        num_threads: str = typer.Option(None, metavar="N", help="Threads. [default: the cores given to the process]"),
+    ) -> None: ...
+
+    holder = typer.Typer(add_completion=False)
+    holder.command()(declare)
+    config, threads = options = typer.main.get_command(holder).params
+    config.expose_value = threads.expose_value = False
+    threads.callback = set_threads
+    return options  # type: ignore[return-value]
+
+
+def _kaldi_style(args: list[str], command: Any) -> list[str]:
+    """Put the lines of --config files before the other options, and respell `--use_energy=false` as typer has it."""
+    flags = {param.opts[0]: param for param in command.params if getattr(param, "is_flag", False)}
+    known = {spelling for param in command.params for spelling in (*param.opts, *param.secondary_opts)}
+
+    def respell(arg: str) -> list[str]:
+        name, equals, value = arg.partition("=")
+        if not name.startswith("--"):
+            return [arg]
+        name = name.replace("_", "-")
+        if name in flags and equals and value.lower() in _TRUTH:
+            return [name] if _TRUTH[value.lower()] else flags[name].secondary_opts[:1]
+        return [name + equals + value]
+
+    configured, given, rest = [], [], iter(args)
+    for arg in rest:
+        if arg == "--":
+            given += [arg, *rest]
+        elif arg.partition("=")[0] == "--config" and (path := arg.partition("=")[2] or next(rest, "")):
+            for number, option in _read_config(path):
+                if option.partition("=")[0].replace("_", "-") not in {*known, "--num-threads"}:
+                    raise InputError(f"{path}:{number}: '{option}' is not one of this command's options (see --help)")
+                configured += respell(option)
+        else:
+            given += respell(arg)
+    return configured + given
+
+
+def _read_config(path: str) -> Iterator[tuple[int, str]]:
+    from seqkit.io.text import read_lines
+
+    for number, line in read_lines(path):
+        if option := line.partition("#")[0].strip():
+            yield number, "=".join(part.strip() for part in option.split("=", 1))
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = "" if record.levelno <= logging.INFO else f"{record.levelname.lower()}: "
+        return self._fmt + level + record.getMessage()  # type: ignore[operator]
+
+
+@contextmanager
+def _messages(title: str) -> Iterator[None]:
+    """Send the library's log to standard error, behind the command's name."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter(f"{title}: ", validate=False))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,78 @@
+"""Turns a kernel into an object file. This imports numba, so only a first run comes here."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic
+
+from seqkit.native import linker
+
+# Not numba's whole `fastmath`: that assumes no infinities, and our log of zero is one.
+_ARITHMETIC = {"contract", "reassoc", "nsz"}
+
+
+def jit(function: Callable, *, checked: bool) -> Any:
+    # Inlining lets LLVM drop the reference counts of arrays, and the copying of NamedTuples, between kernels.
+    options = {"fastmath": _ARITHMETIC, "forceinline": not checked, "boundscheck": checked}
+    return numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(function)
+
+
+def machine_code(dispatcher: Any, args: tuple, name: str) -> bytes:
+    """An object file that exports `int64 name(double *result, int64 *words)`, which returns 0 if the kernel raised."""
+    argument_types = tuple(numba.typeof(arg) for arg in args)
+    dispatcher.targetoptions["no_cpython_wrapper"] = True  # nothing calls it from Python
+    dispatcher.compile(argument_types)
+    compiled = dispatcher.overloads[argument_types]
+
+    @intrinsic
+    def call(_: Any, result: Any, words: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, pointers: Any) -> Any:
+            stream = (builder.load(builder.gep(pointers[1], [ir.IntType(64)(i)])) for i in count())
+            values = [unpack(context, builder, kind, stream) for kind in argument_types]
+            context.add_linking_libs([compiled.library])
+            status, value = context.call_internal_no_propagate(builder, compiled.fndesc, compiled.signature, values)
+            if (returned := compiled.signature.return_type) is not types.none:
+                builder.store(context.cast(builder, value, returned, types.float64), pointers[0])
+            return builder.zext(status.is_ok, ir.IntType(64))
+
+        return types.int64(result, words), generate
+
+    entry = numba.cfunc(types.int64(types.CPointer(types.float64), types.CPointer(types.int64)))(
+        lambda result, words: call(result, words)
+    )
+    module = llvm.parse_assembly(entry.inspect_llvm())
+    module.link_in(llvm.parse_assembly(rtsys.library.get_llvm_str()))
+    for item in (*module.functions, *module.global_variables):
+        if item.name == entry.native_name:
+            item.name = name
+        elif not item.is_declaration:
+            item.linkage = "internal"
+    machine = linker.target_machine()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return machine.emit_object(module)
+
+
+def unpack(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    """Emit the code that rebuilds a value of numba type `kind` from the words that `kernels._flatten` wrote."""
+    if isinstance(kind, types.BaseTuple):
+        return context.make_tuple(builder, kind, [unpack(context, builder, item, words) for item in kind])
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder)
+        data = builder.inttoptr(next(words), array.data.type)
+        shape = [next(words) for _ in range(kind.ndim)]
+        strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+        for length in reversed(shape):
+            strides.insert(0, builder.mul(strides[0], length))
+        context.populate_array(array, data=data, shape=shape, strides=strides[1:], itemsize=strides[-1], meminfo=None)
+        return array._getvalue()
+    if kind == types.float64:
+        return builder.bitcast(next(words), ir.DoubleType())
+    return context.cast(builder, next(words), types.int64, kind)

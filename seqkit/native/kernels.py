@@ -1,0 +1,104 @@
+"""The `kernel` decorator: numba compiles a function once, and later processes run it without importing numba."""
+
+import functools
+import logging
+import os
+import struct
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from seqkit.errors import InputError
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+R = TypeVar("R")
+
+MODES = ("cached", "numba", "checked")
+_PREPARING = threading.RLock()  # neither LLVM's linker nor numba's compiler is thread-safe
+
+
+@functools.cache
+def mode() -> str:
+    """How kernels run: from `cached` machine code, under plain `numba`, or `checked` (numba with bounds checks)."""
+    chosen = os.environ.get("SEQKIT_KERNELS") or "cached"
+    if chosen not in MODES:
+        raise InputError(f"SEQKIT_KERNELS is '{chosen}'; set it to one of {', '.join(MODES)}")
+    return chosen
+
+
+class kernel(Generic[P, R]):
+    """Compile a function of plain loops. It releases the GIL, and other kernels may call it.
+
+    Called from Python, its arguments are positional: C-contiguous arrays, numbers (which arrive as int64, float64 or
+    bool) and tuples or NamedTuples of these. Results go into arrays that the caller passes. It may also return one
+    number, which comes back as a float, and it reports failure by that number, never by `raise`.
+    """
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        functools.update_wrapper(self, function)
+        self.function = function
+        self._entries: dict[Hashable, Callable[[bytes], float] | None] = {}
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if kwargs:
+            raise TypeError("kernels take positional arguments only")
+        words: list[int] = []
+        signature = _flatten(args, words)
+        if signature not in self._entries:
+            with _PREPARING:
+                if signature not in self._entries:
+                    self._entries[signature] = self._prepare(signature, args)
+        if entry := self._entries[signature]:
+            result: Any = entry(struct.pack(f"{len(words)}q", *words))
+        else:
+            result = float(self.dispatcher(*_widen(args)) or 0)
+        return result
+
+    def _prepare(self, signature: Hashable, args: tuple) -> Callable[[bytes], float] | None:
+        """The machine code for these argument types, or None where numba itself has to run the kernel."""
+        from seqkit.native import cache
+
+        if mode() == "cached" and cache.usable():
+            return cache.entry(self, signature, _widen(args))
+        self.dispatcher  # noqa: B018 - made under the lock
+        return None
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        from seqkit.native import compiler
+
+        return compiler.jit(self.function, checked=mode() == "checked")
+
+    @property
+    def _numba_type_(self) -> Any:
+        """numba reads this attribute, which lets one kernel call another."""
+        return self.dispatcher._numba_type_
+
+
+def _flatten(value: Any, words: list[int]) -> Hashable:
+    """Append `value` as the 64-bit words that `compiler.unpack` reads, and return its type."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        if not flags.c_contiguous:
+            raise TypeError("kernel arrays must be C-contiguous")
+        words += (value.ctypes.data, *value.shape)
+        return value.dtype, value.ndim, flags.writeable
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", None), tuple([_flatten(item, words) for item in value])
+    number = _widen(value)
+    words.append(struct.unpack("q", struct.pack("d", number))[0] if isinstance(number, float) else number)
+    return type(number).__name__
+
+
+def _widen(value: Any) -> Any:
+    """`value` with numpy's scalars turned into Python's, so that one compilation serves them all."""
+    if isinstance(value, tuple):
+        return getattr(type(value), "_make", tuple)(map(_widen, value))
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, np.ndarray | int | float):
+        raise TypeError(f"a kernel cannot take a {type(value).__name__}")
+    return np.asarray(value) if isinstance(value, np.ndarray) else value

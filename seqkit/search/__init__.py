@@ -1,0 +1,1 @@
+"""Finding the best words for speech: the aligner, the decoder and lattices."""
