@@ -1,0 +1,1 @@
+"""Corpora: lexicons, data directories, and other layouts brought into that form."""
