@@ -1,0 +1,1 @@
+"""The storable chain from audio to a model's input (`chain`), and the features of a corpus (`inputs`)."""
