@@ -1,0 +1,1 @@
+"""Comparing results with references: the edit-distance aligner, and error rates."""
