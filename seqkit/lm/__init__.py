@@ -1,0 +1,1 @@
+"""Language models: estimating, mixing, pruning and querying n-gram models."""
