@@ -35,14 +35,15 @@ def open_input(path: AnyPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_output(path: AnyPath) -> Iterator[IO[bytes]]:
+def open_output(path: AnyPath, *, outdates: AnyPath | None = None) -> Iterator[IO[bytes]]:
     """Open a file or `-` for writing bytes, through gzip if its name ends in `.gz`.
 
     A regular file is written beside its place and renamed when the block ends without an error; until then the earlier
     file stands. Missing folders are made, a symlink is followed, and a FIFO or device is written directly.
+    `outdates` names a file that describes the earlier one, such as its index. It is removed just before the rename.
     """
     try:
-        with _open_plain(path) as file:
+        with _open_plain(path, outdates) as file:
             if not os.fspath(path).endswith(".gz"):
                 yield file
                 return
@@ -56,8 +57,14 @@ def open_output(path: AnyPath) -> Iterator[IO[bytes]]:
         raise
 
 
+def settle(file: IO[bytes]) -> None:
+    """Bring out any error in what was written so far, and leave the file open and locked."""
+    file.flush()
+    os.close(os.dup(file.fileno()))  # NFS reports a full disk on close
+
+
 @contextmanager
-def _open_plain(path: AnyPath) -> Iterator[IO[bytes]]:
+def _open_plain(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
     if path in ("-", "/dev/stdout"):
         sys.stdout.flush()
         yield sys.stdout.buffer
@@ -66,12 +73,12 @@ def _open_plain(path: AnyPath) -> Iterator[IO[bytes]]:
         with open(path, "wb") as file:
             yield file
     else:
-        with _replacing(os.path.realpath(path)) as draft:
+        with _replacing(os.path.realpath(path), outdates) as draft:
             yield draft
 
 
 @contextmanager
-def _replacing(target: str) -> Iterator[IO[bytes]]:
+def _replacing(target: str, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
     folder, name = os.path.split(target)
     os.makedirs(folder, exist_ok=True)
     # The name is fixed, so a rerun takes over the draft that a killed run left, and none pile up.
@@ -82,8 +89,9 @@ def _replacing(target: str) -> Iterator[IO[bytes]]:
             with suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode) | stat.S_IWUSR)
             yield file
-            file.flush()
-            os.close(os.dup(file.fileno()))  # NFS reports a full disk on close, and the lock must outlast the rename
+            settle(file)
+            if outdates is not None and os.path.isfile(outdates):
+                os.unlink(os.path.realpath(outdates))
             os.replace(draft, target)
         except BaseException:
             with suppress(FileNotFoundError):

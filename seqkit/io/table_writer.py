@@ -1,0 +1,195 @@
+"""Writing tables, whole or not at all."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from typing import IO, Any
+
+import numpy as np
+
+from seqkit.errors import InputError
+from seqkit.io import compression
+from seqkit.io.archives import FAILED, write_npy
+from seqkit.io.audio import SIGNATURE, Recording, Wave
+from seqkit.io.files import AnyPath, open_output, settle
+from seqkit.io.objects import BINARY, Posterior, encode_object, kind_of
+from seqkit.io.pipes import write_pipe
+from seqkit.io.scp import locate, parse_scp
+from seqkit.io.specifiers import Target, parse_target
+from seqkit.io.text import read_lines
+
+_KEY = re.compile(r"[^\s\0-\x1f\ud800-\udfff]+")
+
+Put = Callable[[str, Any], None]
+
+
+class TableWriter:
+    """Takes `out[key] = item`: a matrix, a vector of floats or integers, words, a `Posterior` or a `Wave`.
+
+    float64 is stored as Kaldi's double, and other floats as float32.
+    """
+
+    def __init__(self, put: Put, compress: int) -> None:
+        self._put = put
+        self._compress = compress
+        self._keys: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __setitem__(self, key: str, item: Any) -> None:
+        if not _KEY.fullmatch(key):
+            raise InputError(f"{key!r} cannot be a key, which must be UTF-8 text without white space; rename it")
+        if key in self._keys:
+            raise InputError(f"the key '{key}' comes twice; a table holds each key once")
+        if isinstance(item, str):
+            item = item.split()
+        elif not isinstance(item, np.ndarray | compression.Compressed | Recording | Wave | Posterior):
+            item = list(item) if all(isinstance(word, str) for word in item) else np.asarray(item)
+        try:
+            if isinstance(item, np.ndarray):
+                if item.ndim not in (1, 2) or item.dtype.kind not in "fiub":
+                    raise InputError(f"an array of {item.dtype} with shape {item.shape} is no matrix or vector")
+                if self._compress and item.ndim == 2 and item.size:
+                    item = compression.compress(item, self._compress)
+            self._put(key, item)
+        except InputError as error:
+            raise InputError(f"cannot write '{key}': {error}") from None
+        self._keys.add(key)
+
+
+@contextmanager
+def write_table(spec: AnyPath, *, compress: int = 0, text: bool = False) -> Iterator[TableWriter]:
+    """Open a table for writing. Files appear when the block ends without an error; until then the earlier ones stand.
+
+    `compress` is Kaldi's compression method for matrices, 1 to 7, or 0 for none. `text` is the specifier's `t`.
+    """
+    target = parse_target(spec)
+    target = target._replace(text=text or target.text)
+    if compress and (target.text or target.form == "npz"):
+        raise InputError(f"only a binary archive can be compressed, and '{spec}' is not one")
+    with {"ark": _archive, "scp": _listed_files, "npz": _npz}[target.form](target) as put:
+        yield TableWriter(put, int(compress))
+
+
+def save_matrix(path: AnyPath, matrix: np.ndarray, *, text: bool = False) -> None:
+    """Write a file of one matrix, such as Kaldi's `final.mat`."""
+    with open_output(path) as file:
+        file.writelines(encode_object(np.asarray(matrix), text))
+
+
+def _open(path: str, command: bool, outdates: str | None = None) -> AbstractContextManager[IO[bytes]]:
+    return write_pipe(path) if command and path.startswith("|") else open_output(path, outdates=outdates)
+
+
+def _is_stream(path: str, command: bool) -> bool:
+    special = path in ("-", "/dev/stdout") or (os.path.exists(path) and not os.path.isfile(path))
+    return special or (command and path.startswith("|"))
+
+
+@contextmanager
+def _archive(target: Target) -> Iterator[Put]:
+    streamed = _is_stream(target.path, target.command)
+    if target.index:
+        _check_pair(target, target.index, streamed)
+    position, binary, worded = 0, False, False
+    lines: list[bytes] = []
+
+    def put(key: str, item: Any) -> None:
+        nonlocal position, binary, worded
+        head, body = encode_object(item, target.text)
+        binary, worded = binary or head[:2] == BINARY or kind_of(item) == "audio", worded or kind_of(item) == "tokens"
+        if binary and worded:
+            raise InputError("the table mixes words with numbers; if all of it is words, pass --kind tokens")
+        label = key.encode() + b" "
+        archive.write(label + head)
+        archive.write(body)
+        if target.flush:
+            archive.flush()
+        if target.index:
+            lines.append(b"%b%b:%d\n" % (label, os.fsencode(target.path), position + len(label)))
+            position += len(label) + len(head) + len(body)
+
+    # Both drafts are complete, then the old index goes, then the archive and the new index take their names.
+    # Killed at any point, we leave an index with its own archive or none.
+    with ExitStack() as stack:
+        index = stack.enter_context(_open(target.index, target.command)) if target.index else None
+        in_file = target.index and not _is_stream(target.index, target.command)
+        with _open(target.path, target.command, target.index if in_file else None) as archive:
+            try:
+                yield put
+            except BaseException:
+                if streamed and binary:
+                    with suppress(OSError):
+                        archive.write(FAILED)
+                        archive.flush()
+                raise
+            if index and in_file:
+                index.writelines(lines)
+                settle(index)
+        if index and not in_file:  # its reader may open the archive at once
+            index.writelines(lines)
+
+
+def _check_pair(target: Target, index: str, streamed: bool) -> None:
+    if streamed or target.path.endswith(".gz") or re.search(r"^\s|[\r\n]", target.path):
+        raise InputError(f"an scp file cannot point into '{target.path}'; write the archive to a plain file")
+    if os.path.realpath(index) == os.path.realpath(target.path):
+        raise InputError(f"the archive and its index are both '{index}'; give them different names")
+    if not target.command and os.path.exists(target.path) and not _indexes(index, target.path):
+        raise InputError(
+            f"writing {index} would also replace {target.path}, which does not belong to it. "
+            f"Choose another name, or name both: ark,scp:{target.path},{index}"
+        )
+
+
+def _indexes(index: str, archive: str) -> bool:
+    """Whether the first line of an scp file points into an archive of this name."""
+    if not os.path.isfile(index):
+        return False
+    with closing(read_lines(index)) as lines:  # type: ignore[type-var]
+        for _, line in lines:
+            return os.path.basename(locate(line.split(None, 1)[-1]).source) == os.path.basename(archive)
+    return os.path.getsize(archive) == 0
+
+
+@contextmanager
+def _listed_files(target: Target) -> Iterator[Put]:
+    """Kaldi's `scp:` output: an existing script names a file or `| command` for each key."""
+    if not os.path.exists(target.path) and target.path != "-":
+        raise InputError(
+            f"as an output, scp:{target.path} must exist and name a file for each key. "
+            f"To write an archive and its index, use ark,scp:X.ark,{target.path}"
+        )
+    script = parse_scp(read_lines(target.path), target.path)
+
+    def put(key: str, item: Any) -> None:
+        if key not in script:
+            if target.permissive:
+                return
+            raise InputError(f"{target.path} names no file for it; add a line, or pass such keys over with scp,p:")
+        value, where = script[key]
+        if value.endswith("|") or locate(value) != (value, None, "") or (kind_of(item) != "audio" and _is_audio(value)):
+            raise InputError(f"{where}: '{value}' is an input; to write an archive and its index, use ark,scp:X,Y")
+        with _open(value, True) as file:
+            file.writelines(encode_object(item, target.text))
+
+    yield put
+
+
+def _is_audio(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return bool(SIGNATURE.match(file.read(12)))
+
+
+@contextmanager
+def _npz(target: Target) -> Iterator[Put]:
+    import zipfile
+
+    with open_output(target.path) as file, zipfile.ZipFile(file, "w") as bundle:
+        yield lambda key, item: write_npy(
+            bundle, key, item.expand() if isinstance(item, compression.Compressed) else item
+        )
