@@ -81,7 +81,9 @@ def _checked(sequences: Ragged) -> Ragged:
 
 
 @kernel
-def _align_pairs(refs: Ragged, hyps: Ragged, costs: Costs, first: int, last: int, steps: Ragged, counts: np.ndarray) -> None:
+def _align_pairs(
+    refs: Ragged, hyps: Ragged, costs: Costs, first: int, last: int, steps: Ragged, counts: np.ndarray
+) -> None:
     space = np.empty(0, np.int32)
     for pair in range(first, last):
         ref, hyp = refs.items[refs.start[pair] : refs.stop[pair]], hyps.items[hyps.start[pair] : hyps.stop[pair]]
@@ -132,7 +134,9 @@ def _align_pairs(refs: Ragged, hyps: Ragged, costs: Costs, first: int, last: int
 
 
 @kernel
-def _fill(ref: np.ndarray, hyp: np.ndarray, costs: Costs, top: int, rows: int, low: int, width: int, table: np.ndarray) -> None:
+def _fill(
+    ref: np.ndarray, hyp: np.ndarray, costs: Costs, top: int, rows: int, low: int, width: int, table: np.ndarray
+) -> None:
     """Compute rows top + 1 to top + rows from row `top`, which stands first in the flat `table`."""
     one = np.uint64(1)  # unsigned indices spare the checks for negative ones
     for row in range(1, rows + 1):

@@ -8,11 +8,9 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.text import decode_line
+from seqkit.io.vocabulary import FULL, NEWLINE, PADDING, RETURN, SPACE, TAB, Vocabulary, WordTable, read_word, u64
 from seqkit.native import kernel
 from seqkit.scoring.edit import Ragged
-
-_NEWLINE, _SPACE = 10, 32
-_SLOT = np.dtype([("tail", np.uint64), ("length", np.int32), ("token", np.int32)])
 
 
 class Text(NamedTuple):
@@ -35,7 +33,7 @@ class Transcripts(NamedTuple):
     words: Ragged
 
 
-class Vocabulary:
+class Spellings:
     """The spelling of each token number."""
 
     def __init__(self, text: str) -> None:
@@ -49,21 +47,13 @@ class Vocabulary:
         return list(map(self.tokens.__getitem__, numbers.tolist()))
 
 
-class _Table(NamedTuple):
-    """A hash table of the tokens seen so far."""
-
-    slots: np.ndarray  # a power of two of _SLOT, at most half of them used; `tail` is a token's last eight bytes
-    spelling: np.ndarray  # uint8; token t, with a newline, is spelling[first[t]:first[t + 1]]
-    first: np.ndarray
-    size: np.ndarray  # (1,) tokens
-
-
-def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Vocabulary]:
+def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings]:
     """Give equal tokens equal numbers in all the texts. Raises `InputError` for bad bytes and repeated keys."""
     lines, spelling, size = _split(texts)
-    if not _is_clean(spelling):
+    returns = any(b"\r" in content and content.count(b"\r") > content.count(b"\r\n") for _, content in texts)
+    if returns or not _is_clean(spelling):
         lines, spelling, size = _split([Text(text.name, _cleaned(text)) for text in texts])
-    vocabulary = Vocabulary(spelling.decode())
+    vocabulary = Spellings(spelling.decode())
     results = []
     for text, (items, start, stop) in zip(texts, lines, strict=True):
         used = np.flatnonzero(stop > start)
@@ -79,8 +69,8 @@ def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Vocabulary]
 
 
 def respell(
-    sides: Sequence[Ragged], vocabulary: Vocabulary, units: Callable[[str], Iterable[str]]
-) -> tuple[list[Ragged], Vocabulary]:
+    sides: Sequence[Ragged], vocabulary: Spellings, units: Callable[[str], Iterable[str]]
+) -> tuple[list[Ragged], Spellings]:
     """Put `units(token)` in the place of each token: nothing, another spelling, or its characters."""
     numbers: dict[str, int] = {}
     parts = Ragged.of([[numbers.setdefault(unit, len(numbers)) for unit in units(t)] for t in vocabulary.tokens])
@@ -90,7 +80,7 @@ def respell(
         ends = np.concatenate([[0], np.cumsum(sizes)])
         places = np.repeat(parts.start[items] - ends[:-1], sizes) + np.arange(ends[-1])
         results.append(Ragged(parts.items[places], ends[start], ends[stop]))
-    return results, Vocabulary("".join(f"{unit}\n" for unit in numbers))
+    return results, Spellings("".join(f"{unit}\n" for unit in numbers))
 
 
 def _is_clean(spelling: bytes) -> bool:
@@ -108,61 +98,39 @@ def _cleaned(text: Text) -> bytes:
 
 def _split(texts: Sequence[Text]) -> tuple[list[Ragged], bytes, int]:
     """The tokens of every line of each text, their spellings, and how many differ."""
-    if (total := sum(len(text.content) + 1 for text in texts)) >= 2**31:
-        raise InputError("the transcripts take over 2 GB; score them in parts")
-    slots = 1 << (total // 128 + 1024).bit_length()
-    while True:
-        # Pages of an empty array that nothing is written to cost no memory.
-        first = np.zeros(slots // 2 + 1, np.uint32)
-        table = _Table(np.zeros(slots, _SLOT), np.empty(total, np.uint8), first, np.zeros(1, np.int64))
-        results = []
-        for _, content in texts:
-            data = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)
-            items, ends = np.empty(len(data) // 2 + 1, np.int32), np.zeros(len(data) + 1, np.int32)
-            if (lines := int(_scan(data, table, items, ends))) < 0:
-                break
-            results.append(Ragged(items[: ends[lines]], ends[:lines], ends[1 : lines + 1]))
-        else:
-            return results, table.spelling[: first[table.size[0]]].tobytes(), table.size[0]
-        slots *= 4
+    vocabulary, results = Vocabulary(), []
+    for name, content in texts:
+        if len(content) >= 2**31:
+            raise InputError(f"{name} takes over 2 GB; score it in parts")
+        data = np.frombuffer(content + PADDING, np.uint8)
+        # Room for the worst case is free: pages that nothing is written to take no memory.
+        items, ends = np.empty(len(data) // 2, np.int32), np.zeros(len(data), np.int32)
+        state = np.zeros(3, np.int64)
+        while not _scan(data, len(content), vocabulary.table, items, ends, state):
+            vocabulary.grow(len(content))
+        _, count, lines = state
+        results.append(Ragged(items[:count], ends[:lines], ends[1 : lines + 1]))
+    return results, vocabulary.spellings(), len(vocabulary)
 
 
 @kernel
-def _scan(data: np.ndarray, table: _Table, items: np.ndarray, ends: np.ndarray) -> int:
-    """Number the tokens of `data`, which ends in a newline. Returns the count of lines, or -1 if `table` is full."""
-    u = np.uint64
-    slots, spelling, first = table.slots, table.spelling, table.first
-    at, count, lines, mask = u(0), u(0), 0, u(len(slots) - 1)
-    while at < u(len(data)):
-        begin, tail, mixed, byte = at, u(0), u(0), u(data[at])
-        while byte > _SPACE or (byte != _SPACE and byte != _NEWLINE and byte != 9):
-            tail, mixed = tail << u(8) | byte, (mixed + byte) * u(0x9E3779B97F4A7C15)
-            at += u(1)
-            byte = u(data[at])
-        if length := np.int64(at - begin):
-            place = mixed >> u(32) & mask
-            while slots[place].length:
-                if slots[place].tail == tail and slots[place].length == length:
-                    head = 0
-                    while head < length - 8 and data[begin + u(head)] == spelling[first[slots[place].token] + head]:
-                        head += 1
-                    if head >= length - 8:
-                        break
-                place = (place + u(1)) & mask
-            else:
-                token = table.size[0]
-                if token == len(first) - 1:
-                    return -1
-                slots[place].tail, slots[place].length, slots[place].token = tail, length, token
-                for k in range(length):
-                    spelling[first[token] + k] = data[begin + u(k)]
-                spelling[first[token] + length] = _NEWLINE
-                first[token + 1] = first[token] + length + 1
-                table.size[0] += 1
-            items[count] = slots[place].token
-            count += u(1)
-        if byte == _NEWLINE:
+def _scan(
+    data: np.ndarray, size: int, table: WordTable, items: np.ndarray, ends: np.ndarray, state: np.ndarray
+) -> bool:
+    """Number the tokens, going on from the byte, token and line in `state`. Returns False if `table` is full."""
+    at, count, lines = state[0], state[1], state[2]
+    while at <= size:
+        byte = data[u64(at)]
+        if byte == NEWLINE:
             lines += 1
             ends[lines] = count
-        at += u(1)
-    return lines
+        elif byte != SPACE and byte != TAB and byte != RETURN:
+            token, stop = read_word(table, data, at, True)
+            if token == FULL:
+                break
+            items[u64(count)] = token
+            count += 1
+            at = stop - (data[u64(stop)] != SPACE)
+        at += 1
+    state[0], state[1], state[2] = at, count, lines
+    return at > size

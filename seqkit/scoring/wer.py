@@ -11,7 +11,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.scoring.edit import DELETION, INSERTION, Alignments, Costs, Ragged, align
-from seqkit.scoring.transcripts import Text, Transcripts, Vocabulary, number_tokens, respell
+from seqkit.scoring.transcripts import Spellings, Text, Transcripts, number_tokens, respell
 
 log = logging.getLogger(__name__)
 
@@ -83,8 +83,8 @@ class WordErrors(Errors):
 
     missing: int  # references with no hypothesis
     extra: int  # hypotheses with no reference
-    _keys: tuple[np.ndarray, Vocabulary]
-    _words: tuple[Ragged, Ragged, Vocabulary]
+    _keys: tuple[np.ndarray, Spellings]
+    _words: tuple[Ragged, Ragged, Spellings]
     _alignments: Alignments
 
     @cached_property
@@ -159,7 +159,7 @@ def word_errors(
     )
 
 
-def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Vocabulary, mode: Mode) -> np.ndarray:
+def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Spellings, mode: Mode) -> np.ndarray:
     """For each reference, the row of its hypothesis or -1. Reports the keys that only one side has."""
     ref, hyp = (text.name for text in texts)
     for name, side in ((ref, refs), (hyp, hyps)):
@@ -190,7 +190,7 @@ def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Vo
     return partner
 
 
-def _in_capitals(side: Ragged, vocabulary: Vocabulary) -> bool | None:
+def _in_capitals(side: Ragged, vocabulary: Spellings) -> bool | None:
     """Whether words from all over this side are in capitals; None if they are mixed, or their script has none."""
     rows = range(0, len(side.start), len(side.start) // 100 + 1)
     words = [word for row in rows for word in vocabulary.spell(side.row(row)[:100]) if word[0] not in "<["]
