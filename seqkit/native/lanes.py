@@ -1,9 +1,10 @@
 """Sixteen float32 numbers that a kernel treats as one: the same sum for sixteen frames at a time.
 
 LLVM turns them into whatever SIMD registers the processor has. `+ - * /` work between two `Lanes`, or with a number.
-Everything here exists inside kernels only; `lanes_ir` generates the code.
+All but `zeros` exist inside kernels only; `lanes_ir` generates the code.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -14,6 +15,14 @@ from seqkit.native.kernels import kernel
 WIDTH = 16
 Lanes = Any
 F = TypeVar("F", bound=Callable)
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """A float32 array that starts on a cache line, where loads are twice as fast. Call it outside kernels."""
+    size = math.prod(shape)
+    spare = np.zeros(size + WIDTH, np.float32)
+    start = -spare.ctypes.data // 4 % WIDTH
+    return spare[start : start + size].reshape(shape)
 
 
 class _Primitive:
@@ -42,6 +51,11 @@ def load(array: np.ndarray, start: int) -> Lanes:
 @_primitive
 def store(array: np.ndarray, start: int, values: Lanes) -> None:
     """`array.flat[start : start + WIDTH] = values`."""
+
+
+@_primitive
+def add_to(array: np.ndarray, start: int, values: Lanes) -> None:
+    """`array.flat[start : start + WIDTH] += values`, for a contiguous float64 array."""
 
 
 @_primitive

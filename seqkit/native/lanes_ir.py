@@ -38,17 +38,17 @@ def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any = _FLOATS) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
     start = context.cast(builder, args[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
         for index in (start, builder.add(start, start.type(WIDTH - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [start]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
 
 
-def _holds_floats(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+def _holds(array: Any, dtype: Any = types.float32) -> bool:
+    return isinstance(array, types.Array) and array.dtype == dtype and array.layout == "C"
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any, **options: Any) -> Any:
@@ -61,7 +61,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
 
-    return (LANES(array, start), generate) if _holds_floats(array) else None
+    return (LANES(array, start), generate) if _holds(array) else None
 
 
 @intrinsic
@@ -69,7 +69,17 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
 
-    return (types.none(array, start, LANES), generate) if _holds_floats(array) and array.mutable else None
+    return (types.none(array, start, LANES), generate) if _holds(array) and array.mutable else None
+
+
+@intrinsic
+def add_to(_: Any, array: Any, start: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        doubles = ir.VectorType(ir.DoubleType(), WIDTH)
+        address = _address(context, builder, signature, args, doubles)
+        builder.store(builder.fadd(builder.load(address, align=8), builder.fpext(args[2], doubles)), address, align=8)
+
+    return (types.none(array, start, LANES), generate) if _holds(array, types.float64) and array.mutable else None
 
 
 def _unary(emit: Callable, result: Any = LANES) -> Any:
