@@ -45,6 +45,11 @@ class Vocabulary:
     def words(self) -> list[str]:
         return self.spellings().decode().split("\n")[:-1]
 
+    def index(self, word: str) -> int:
+        """The id of one word, by a search through all."""
+        spellings = b"\n" + self.spellings()
+        return spellings.count(b"\n", 0, spellings.index(f"\n{word}\n".encode()))
+
     def grow(self, letters: int) -> None:
         """Make room after a kernel met `FULL` in a text of that many bytes."""
         self._fill(self.spellings(), letters)

@@ -10,6 +10,7 @@ from seqkit.errors import InputError
 from seqkit.io.arpa import MAX_ORDER, Arpa, load_arpa, weights
 from seqkit.io.files import AnyPath, display_name, open_input
 from seqkit.io.models import ModelFile, is_model, load_model, write_model
+from seqkit.io.sentences import BOS, EOS
 from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.building import build_trie, list_ngrams, sort_distinct
 from seqkit.lm.trie import Trie, children, is_sound, order_bounds, step
@@ -17,7 +18,6 @@ from seqkit.native import kernel
 
 __all__ = ["NgramModel", "Trie", "children", "read_ngram", "step", "write_ngram"]
 
-BOS, EOS = "<s>", "</s>"
 UNKNOWN_SPELLINGS = ("<unk>", "<UNK>")
 UNKNOWN_LOGPROB = -100.0  # of an unknown word, in a model that has no entry for it
 KIND, VERSION = "ngram", 1
@@ -94,7 +94,9 @@ def from_arpa(arpa: Arpa, name: str) -> NgramModel:
         ngrams[order - 1], repeats = sort_distinct(rows, len(words))
         if len(repeats := repeats[(repeats[:, :order] != merged).all(axis=1)]):
             spelled = " ".join(words[word] for word in repeats[0, :order])
-            raise InputError(f"{name} lists the {order}-gram '{spelled}' twice; remove one, and lower the header's count")
+            raise InputError(
+                f"{name} lists the {order}-gram '{spelled}' twice; remove one, and lower the header's count"
+            )
     return NgramModel(words, build_trie(ngrams))
 
 
