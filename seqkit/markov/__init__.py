@@ -1,0 +1,1 @@
+"""Gaussian mixtures and the recursions of hidden Markov models. Nothing here knows about speech."""

@@ -1,0 +1,142 @@
+"""Mixtures of diagonal Gaussians, and their log-likelihoods.
+
+One mixture is scored for sixteen frames at once, a frame in each SIMD lane. That keeps the log-sum-exp vectorised, and
+unlike a matrix product it lets a beam search score only the mixtures that it reaches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqkit.native import kernel, lanes
+from seqkit.native.lanes import WIDTH, Lanes
+
+
+class Mixtures(NamedTuple):
+    """A set of mixtures, each called a pdf."""
+
+    first: np.ndarray  # (pdfs + 1,) int32: the Gaussians of pdf p are first[p]:first[p + 1]
+    weight: np.ndarray  # (gaussians,) float32, summing to one in each pdf
+    mean: np.ndarray  # (gaussians, dim) float32
+    variance: np.ndarray  # (gaussians, dim) float32
+
+    @property
+    def pdfs(self) -> int:
+        return len(self.first) - 1
+
+    @property
+    def dim(self) -> int:
+        return self.mean.shape[1]
+
+    @property
+    def pdf(self) -> np.ndarray:
+        """(gaussians,) the pdf that each belongs to."""
+        return np.repeat(np.arange(self.pdfs), np.diff(self.first))
+
+
+def single_gaussians(mean: np.ndarray, variance: np.ndarray) -> Mixtures:
+    """One Gaussian for each row of `mean` and `variance`."""
+    first = np.arange(len(mean) + 1, dtype=np.int32)
+    return Mixtures(first, np.ones(len(mean), np.float32), mean.astype(np.float32), variance.astype(np.float32))
+
+
+class Scorer(NamedTuple):
+    """Mixtures as kernels score them: log(weight * density) = constant - sum over d of (x[d] * scale - shift) ** 2."""
+
+    first: np.ndarray  # (pdfs + 1,)
+    constant: np.ndarray  # (gaussians,)
+    terms: np.ndarray  # (gaussians, dim / 4 rounded up, 2, 4): the scales and the shifts of four dimensions
+    dim: int
+
+
+def scorer(mixtures: Mixtures) -> Scorer:
+    gaussians, dim = mixtures.mean.shape
+    terms = np.zeros((gaussians, -(-dim // 4), 2, 4), np.float32)
+    constant = np.log(mixtures.weight) - 0.5 * np.log(np.float32(2 * np.pi) * mixtures.variance).sum(axis=1)
+    _fill_terms(np.array(mixtures.mean), np.sqrt(0.5 / mixtures.variance), terms)
+    return Scorer(np.array(mixtures.first), constant, terms, dim)
+
+
+@kernel
+def _fill_terms(mean: np.ndarray, scale: np.ndarray, terms: np.ndarray) -> None:
+    for g in range(len(mean)):
+        for d in range(mean.shape[1]):
+            terms[g, d >> 2, 0, d & 3] = scale[g, d]
+            terms[g, d >> 2, 1, d & 3] = scale[g, d] * mean[g, d]
+
+
+class Scratch(NamedTuple):
+    block: np.ndarray  # (dim rounded up to 4, WIDTH) sixteen frames, one in each column
+    posterior: np.ndarray  # (most Gaussians in a pdf, WIDTH)
+
+
+def scratch(model: Scorer) -> Scratch:
+    most = int(np.diff(model.first).max(initial=0))
+    return Scratch(lanes.zeros(4 * model.terms.shape[1], WIDTH), lanes.zeros(most, WIDTH))
+
+
+def checked_frames(model: Scorer, frames: np.ndarray) -> np.ndarray:
+    """`frames` as the kernels take them. A read-only view, so that mapped files need no second compilation."""
+    if frames.ndim != 2 or frames.shape[1] != model.dim:
+        raise ValueError(f"the mixtures have {model.dim} dimensions, but the frames have shape {frames.shape}")
+    view = np.ascontiguousarray(frames, np.float32).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def load_lane(work: Scratch, lane: int, frames: np.ndarray, t: int) -> None:
+    for d in range(frames.shape[1]):
+        work.block[d, np.uint64(lane)] = frames[np.uint64(t), d]
+
+
+@kernel
+def score_block(model: Scorer, pdf: int, work: Scratch) -> tuple[Lanes, Lanes]:
+    """The log-likelihoods of one pdf for `work.block`, and the sum that normalises what is left in `work.posterior`."""
+    first, count = model.first[pdf], model.first[pdf + 1] - model.first[pdf]
+    top = lanes.fill(-3e38)
+    for i in range(count):
+        g = np.uint64(first + i)
+        a = b = c = d = lanes.fill(0.0)  # four sums, so that no addition waits for the one before
+        for q in range(model.terms.shape[1]):
+            a += _squared(model, g, q, 0, work)
+            b += _squared(model, g, q, 1, work)
+            c += _squared(model, g, q, 2, work)
+            d += _squared(model, g, q, 3, work)
+        loglike = lanes.maximum(model.constant[g] - ((a + b) + (c + d)), lanes.fill(-1e30))  # finite for any outlier
+        lanes.store(work.posterior, i * WIDTH, loglike)
+        top = lanes.maximum(top, loglike)
+    total = lanes.fill(0.0)
+    for i in range(count):
+        # Held above the denormal numbers, which many processors multiply a hundred times more slowly.
+        share = lanes.exp(lanes.maximum(lanes.load(work.posterior, i * WIDTH) - top, lanes.fill(-40.0)))
+        lanes.store(work.posterior, i * WIDTH, share)
+        total += share
+    return top + lanes.log(total), total
+
+
+@kernel
+def _squared(model: Scorer, g: int, q: int, k: int, work: Scratch) -> Lanes:
+    distance = lanes.load(work.block, (4 * q + k) * WIDTH) * model.terms[g, q, 0, k] - model.terms[g, q, 1, k]
+    return distance * distance
+
+
+def log_likelihoods(model: Scorer, frames: np.ndarray) -> np.ndarray:
+    """(frames, pdfs) float32 natural logs, for `frames` of shape (frames, dim)."""
+    pdfs = len(model.first) - 1
+    out = np.empty((len(frames), pdfs), np.float32)
+    _score_all(model, checked_frames(model, frames), scratch(model), lanes.zeros(pdfs, WIDTH), out)
+    return out
+
+
+@kernel
+def _score_all(model: Scorer, frames: np.ndarray, work: Scratch, scores: np.ndarray, out: np.ndarray) -> None:
+    for start in range(0, len(frames), WIDTH):
+        count = min(WIDTH, len(frames) - start)
+        for lane in range(count):
+            load_lane(work, lane, frames, start + lane)
+        for pdf in range(len(scores)):
+            lanes.store(scores, pdf * WIDTH, score_block(model, pdf, work)[0])
+        for lane in range(count):
+            for pdf in range(len(scores)):
+                out[np.uint64(start + lane), pdf] = scores[pdf, lane]
