@@ -162,6 +162,8 @@ def scan_data_dir(path: AnyPath, findings: Findings) -> DataDir:
         findings.errors.append(f"{listing} is empty; check the command that wrote it")
     if recordings and os.path.exists(cuts):
         listing, segments = cuts, _scan_segments(cuts, findings)
+        if not (segments or findings.errors or findings.skipped):
+            findings.errors.append(f"{cuts} is empty; remove it to use each recording whole")
         if _overlap({segment.recording: 0 for segment in segments.values()}, cuts, recordings, wav, findings):
             lost = {key: s for key, s in segments.items() if s.recording not in recordings}
             findings.skipped |= {key: f"{s.where}: '{s.recording}' is not in {wav}" for key, s in lost.items()}

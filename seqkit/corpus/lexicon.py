@@ -135,6 +135,8 @@ def read_lexicon(path: AnyPath) -> Lexicon:
 
 def _build(listed: Pronunciations, source: str, silence: str | None, noises: list[str]) -> Lexicon:
     spellings, prons, logprobs, lines = listed
+    if not spellings:
+        raise InputError(f"{source} holds no words; a lexicon has a word and its phones on each line")
     used = set(chain.from_iterable(prons))
     silence = silence or next((phone for phone in ("SIL", "sil", "<sil>", "<SIL>") if phone in used), "SIL")
     markers = {word for word in spellings if word[0] in "<[{+!" and _MARKER.fullmatch(word)}

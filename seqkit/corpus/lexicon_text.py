@@ -83,11 +83,7 @@ def read_pronunciations(path: AnyPath) -> Pronunciations:
         raise InputError("\n".join(f"{name}:{line}: {problem}" for line, problem in sorted(problems)))
 
     listed = Pronunciations(words, rows, logprobs, [number for number, _ in numbered])
-    if dropped:
-        listed = _without(listed, dropped)
-    if not listed.words:
-        raise InputError(f"{name} holds no words; a lexicon has a word and its phones on each line")
-    return listed
+    return _without(listed, dropped) if dropped else listed
 
 
 def _starts_with_weights(rows: list[list[str]], fractions: set[str]) -> bool:

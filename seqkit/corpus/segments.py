@@ -12,7 +12,11 @@ from seqkit.io.audio import AudioInfo, Recording, Wave
 
 MAX_OVERSHOOT = 0.5  # seconds that a segment may run past its recording, as rounded times do
 _MAX_KEPT = 2**28  # samples (1 GB) held for segments that are still to come
-_NO_SEEKING = ("|", ".gz", ".mp3", ".ogg", ".opus")
+
+
+def can_seek(value: str) -> bool:
+    """Whether a part of this wav.scp value can be read exactly, and without decoding all that comes before."""
+    return not value.lower().endswith(("|", ".gz", ".mp3", ".ogg", ".opus"))
 
 
 class Segment(NamedTuple):
@@ -53,7 +57,7 @@ class AudioEntry(NamedTuple):
                 return Recording.at(self.value).read(channel)
             _, start, end, own_channel, _ = self.segment
             channel = channel if own_channel is None else own_channel
-            if not self.value.lower().endswith(_NO_SEEKING):
+            if can_seek(self.value):
                 recording = Recording.at(self.value)
                 self.segment.seconds(recording.info())
                 return recording.read(channel, start, end)

@@ -58,6 +58,11 @@ def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings]:
     for text, (items, start, stop) in zip(texts, lines, strict=True):
         used = np.flatnonzero(stop > start)
         keys = items[start[used]]
+        if _has_keys_last(vocabulary, items[stop[used[:100]] - 1]):
+            raise InputError(
+                f"{text.name} has each key last and in brackets, as for sclite. Put it first, for example with "
+                r"sed -E 's/(.*)\((.*)\)/\2 \1/'"
+            )
         if len(repeats := np.flatnonzero(np.bincount(keys, minlength=size)[keys] > 1)):
             first, second = used[keys == keys[repeats[0]]][:2] + 1
             raise InputError(
@@ -81,6 +86,11 @@ def respell(
         places = np.repeat(parts.start[items] - ends[:-1], sizes) + np.arange(ends[-1])
         results.append(Ragged(parts.items[places], ends[start], ends[stop]))
     return results, Spellings("".join(f"{unit}\n" for unit in numbers))
+
+
+def _has_keys_last(vocabulary: Spellings, last: np.ndarray) -> bool:
+    tokens = set(vocabulary.spell(last))
+    return len(tokens) == len(last) > 1 and all(token[0] + token[-1] == "()" for token in tokens)
 
 
 def _is_clean(spelling: bytes) -> bool:
