@@ -61,7 +61,11 @@ def train(
 
     thresholds, limit = _numbers(prune, int, "--prune"), _size(memory)
     options = KneserNeyOptions(order, thresholds, read_word_list(vocab) if vocab else None, keys, limit, temp_dir)
-    _spare_text(out)
+    if temp_dir and not os.path.isdir(temp_dir):
+        raise InputError(f"--temp-dir={temp_dir} is not a folder")
+    if _holds_model(out) is False:  # as after `lm train *.txt`
+        raise InputError(f"{out} exists and is no language model. Name the output last, or remove that file.")
+    _refuse_models(texts)
     with estimate(texts, options) as result:
         if not is_binary_name(out):
             write_arpa(out, *result)
@@ -148,6 +152,7 @@ def score(lm: Model, text: Text, out: Lines = "-", keys: Keys = None) -> None:
     from seqkit.lm.ngram import read_ngram
     from seqkit.lm.scoring import score_lines
 
+    _check_query(lm, text, out)
     write_lines(out, map("%s\t%.6f\t%d".__mod__, score_lines(read_ngram(lm), text, keyed=keys)))
 
 
@@ -160,6 +165,7 @@ def perplexity(lm: Model, text: Text, keys: Keys = None, as_json: Json = False) 
     from seqkit.lm import scoring
     from seqkit.lm.ngram import read_ngram
 
+    _check_query(lm, text)
     result = scoring.perplexity(read_ngram(lm), text, keyed=keys)
     if result.oov > result.words / 2:
         log.warning("most words are unknown to the model; do the two agree in language and letter case?")
@@ -187,6 +193,7 @@ def sample(
     from seqkit.lm import sampling
     from seqkit.lm.ngram import read_ngram
 
+    _refuse_models([out])
     write_lines(out, map(" ".join, islice(sampling.sample(read_ngram(lm), seed=seed, max_words=max_words), count)))
 
 
@@ -201,16 +208,27 @@ def _log_counts(counts: list[int]) -> None:
     log.info("wrote %s", ", ".join(f"{count} {order}-grams" for order, count in enumerate(counts, 1)))
 
 
-def _spare_text(out: str) -> None:
-    """`lm train *.txt` takes the last text for its output, so refuse to replace anything but a model."""
+def _holds_model(path: str) -> bool | None:
+    """Whether a file is a model. None if it is empty or absent, or is a stream, which can be read only once."""
     from seqkit.io.files import open_input
     from seqkit.io.models import is_model
 
-    if out not in ("-", "/dev/stdout") and os.path.isfile(out):
-        with open_input(out) as file:
-            start = file.read(1 << 16)
-        if start and b"\\data\\" not in start and not is_model(start):
-            raise InputError(f"{out} exists and is no language model. Name the output last, or remove that file.")
+    if path == "-" or path.startswith("/dev/") or not os.path.isfile(path):
+        return None
+    with open_input(path) as file:
+        start = file.read(1 << 16)
+    return bool(is_model(start) or re.search(rb"\\data\\\s+ngram ", start)) if start else None
+
+
+def _refuse_models(texts: list[str]) -> None:
+    if path := next(filter(_holds_model, texts), None):
+        raise InputError(f"{path} is a language model, but text belongs there; check the arguments against --help")
+
+
+def _check_query(lm: str, text: str, out: str = "-") -> None:
+    if lm == text == "-":
+        raise typer.BadParameter("LM and TEXT cannot both be standard input")
+    _refuse_models([text, out])
 
 
 def _numbers(text: str, kind: Callable[[str], T], option: str) -> list[T]:

@@ -112,7 +112,7 @@ def scan_word(data: np.ndarray, at: int) -> tuple[int, np.uint64]:
         ends = _marks(chunk, SPACE) | _marks(chunk, TAB) | _marks(chunk, NEWLINE) | _marks(chunk, RETURN)
         if ends:
             inside = ((ends - u64(1)) & ~ends) >> u64(7)
-            length = np.int64(((inside & _ONES) * _ONES) >> u64(56))
+            length = int(np.int64(((inside & _ONES) * _ONES) >> u64(56)))
             return at + length, key ^ (chunk & inside) ^ (u64(length) << u64(56))
         key = (key ^ chunk) * _GOLDEN
         key = (key ^ (key >> u64(29))) | _HASHED

@@ -154,7 +154,7 @@ def _smooth(
             done.put(rows)
         for rows in waiting:
             is_context = rows[:, -3] != EOS_ID if order > 2 else seen & (rows[:, 0] != EOS_ID)
-            rows[:, -1][is_context] = backoffs.take(np.count_nonzero(is_context))
+            rows[:, -1][is_context] = backoffs.take(int(np.count_nonzero(is_context)))
             yield _unpruned(rows)
         lower, waiting = Queue(scratch), done
         for pairs in handed_on:

@@ -45,7 +45,7 @@ class NgramModel:
         return Vocabulary(self.words)
 
     def logprobs(self, tokens: np.ndarray) -> np.ndarray:
-        """The log10 probability of each of `tokens`: sentences of word ids, each ending in `eos`, with -1 for unknown."""
+        """The log10 probability of each token: sentences of word ids, each ending in `eos`, with -1 for unknown."""
         tokens = np.ascontiguousarray(tokens, np.int32)
         if len(tokens) and not -1 <= tokens.min() <= tokens.max() < len(self.words):
             raise ValueError("a token is not a word id of this model")

@@ -28,7 +28,8 @@ def sample(model: NgramModel, *, seed: int = 0, max_words: int = 1000) -> Iterat
     masses = _Masses(np.zeros(nodes), np.zeros(nodes))
     _weigh(model.trie, model.bos, masses)
     random, tokens = np.random.SeedSequence(seed).generate_state(1, np.uint64), np.empty(_BATCH, np.int32)
-    progress, sentence = np.array([model.start, 0]), []
+    progress = np.array([model.start, 0])
+    sentence: list[str] = []
     while _draw_tokens(model.trie, masses, model.start, model.eos, max_words, random, progress, tokens):
         for token in tokens.tolist():
             if token == model.eos:

@@ -77,15 +77,22 @@ def link(trie: Trie) -> None:
 
 @kernel
 def is_sound(trie: Trie, words: int) -> bool:
-    """Whether kernels stay inside these arrays, which have the right lengths, and their loops end."""
+    """Whether kernels stay inside these arrays, which have the right lengths and a node for each word."""
     nodes = len(trie.word)
     sound = trie.first_child[0] == 1 and trie.first_child[1] == 1 + words and trie.first_child[nodes] == nodes
     sound &= trie.suffix[0] == 0
-    for node in range(nodes):
-        sound &= (node < trie.first_child[node]) & (trie.first_child[node] <= trie.first_child[node + 1])
-        sound &= (trie.word[node] >= 0) & (trie.word[node] < words)
-        sound &= (trie.suffix[node] >= 0) & (trie.suffix[node] < max(node, 1))
-        sound &= (abs(trie.logprob[node]) < np.inf) & (abs(trie.backoff[node]) < np.inf)
+    for word in range(words):
+        sound &= trie.word[1 + word] == word
+    start, stop = 1, 1 + words  # the nodes of one order
+    while sound and start < nodes:
+        sound = start < stop <= nodes
+        for node in range(u64(start), u64(stop if sound else start)):
+            sound &= trie.first_child[node] <= trie.first_child[node + u64(1)]
+            sound &= (trie.word[node] >= 0) & (trie.word[node] < words)
+            sound &= (trie.suffix[node] >= 0) & (trie.suffix[node] < start)
+            sound &= (abs(trie.logprob[node]) < np.inf) & (abs(trie.backoff[node]) < np.inf)
+        if sound:
+            start, stop = stop, trie.first_child[stop]
     return sound
 
 
