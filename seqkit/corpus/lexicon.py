@@ -127,7 +127,7 @@ class Lexicon:
 
 def read_lexicon(path: AnyPath) -> Lexicon:
     """Read lexicon.txt, lexiconp.txt, CMUdict, or a Kaldi dict folder."""
-    silence, noises = None, []
+    silence, noises = None, list[str]()
     if os.path.isdir(path):
         path, silence, noises = read_dict_folder(path)
     return _build(read_pronunciations(path), display_name(path), silence, noises)
@@ -178,7 +178,7 @@ def _group(spellings: list[str], prons: list[list[str]]) -> tuple[list[str], lis
     starts: list[int] = []
     kept: list[int] = []
     seen: set[tuple[str, ...]] = set()
-    word = None
+    word = ""
     for row in sorted(range(len(spellings)), key=spellings.__getitem__):
         if spellings[row] != word:
             word = spellings[row]

@@ -86,7 +86,9 @@ def combine(sources: Sequence[DataDir]) -> DataDir:
         raise InputError(f"there is no wav.scp in {lacking}; directories with and without audio cannot be joined")
     home: dict[str, str] = {}
     recordings: dict[str, Entry] = {}
-    speaker, text, segments = {}, {}, {}
+    speaker: dict[str, str] = {}
+    text: dict[str, list[str]] = {}
+    segments: dict[str, Segment] = {}
     for data in (data.subset(data.keys) for data in sources):
         if repeated := home.keys() & data.keys:
             raise duplicate(min(repeated), home[min(repeated)], data.folder)

@@ -11,7 +11,7 @@ from seqkit.corpus.findings import Findings, some
 from seqkit.corpus.importing import without_punctuation
 from seqkit.corpus.lexicon import MIN_KNOWN, Lexicon, read_lexicon
 from seqkit.corpus.lexicon_text import SENTENCE_MARKS
-from seqkit.corpus.segments import can_seek
+from seqkit.corpus.segments import Segment, can_seek
 from seqkit.errors import MAX_SKIPPED, InputError, UtteranceError
 from seqkit.io.audio import AudioInfo, Recording
 from seqkit.io.files import AnyPath
@@ -186,7 +186,7 @@ def _check_held_out(parts: dict[str, DataDir], findings: Findings) -> None:
     def sounds(data: DataDir) -> dict[tuple, str]:
         cuts = data.segments or {}
         return {
-            (anchored(data.recordings[data.recording_of(key)].value), *cuts.get(key, ())[1:4]): key
+            (anchored(data.recordings[data.recording_of(key)].value), *cuts.get(key, Segment(key, 0.0, None))[1:4]): key
             for key in (data.keys if data.recordings else ())
         }
 

@@ -68,7 +68,7 @@ def say(
     if unknown := [word for word in words if word not in PRONUNCIATIONS]:
         raise InputError(f"the synthesiser cannot say '{unknown[0]}'; it knows {' '.join(sorted(PRONUNCIATIONS))}")
     rng = np.random.default_rng(seed)
-    phones, word_places = ["SIL"], []
+    phones, word_places = ["SIL"], list[tuple[str, int, int]]()
     for word in words:
         if word_places and rng.random() < _PAUSE_CHANCE:
             phones.append("SIL")

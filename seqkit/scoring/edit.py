@@ -71,8 +71,8 @@ def align(refs: Ragged, hyps: Ragged, costs: Costs = Costs()) -> Alignments:  # 
 
 
 def _checked(sequences: Ragged) -> Ragged:
-    items = np.require(sequences.items, np.int32, "CW")
-    start, stop = (np.require(bounds, np.int64, "CW") for bounds in (sequences.start, sequences.stop))
+    items = np.require(sequences.items, np.int32, ["C", "W"])
+    start, stop = (np.require(bounds, np.int64, ["C", "W"]) for bounds in (sequences.start, sequences.stop))
     if start.shape != stop.shape or np.any((start < 0) | (start > stop) | (stop > len(items))):
         raise ValueError("a sequence lies outside its array")
     if (longest := (stop - start).max(initial=0)) > MAX_LENGTH:

@@ -12,6 +12,8 @@ from seqkit.io.vocabulary import FULL, NEWLINE, PADDING, RETURN, SPACE, TAB, Voc
 from seqkit.native import kernel
 from seqkit.scoring.edit import Ragged
 
+_PADDED = len(PADDING)
+
 
 class Text(NamedTuple):
     """A file in Kaldi's `text` form: on each line a key, then its words."""
@@ -47,30 +49,30 @@ class Spellings:
         return list(map(self.tokens.__getitem__, numbers.tolist()))
 
 
-def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings]:
-    """Give equal tokens equal numbers in all the texts. Raises `InputError` for bad bytes and repeated keys."""
-    lines, spelling, size = _split(texts)
+def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings, Spellings]:
+    """Number the keys and the words alike in all the texts. Raises `InputError` for bad bytes and repeated keys."""
+    lines, spellings = _split(texts)
     returns = any(b"\r" in content and content.count(b"\r") > content.count(b"\r\n") for _, content in texts)
-    if returns or not _is_clean(spelling):
-        lines, spelling, size = _split([Text(text.name, _cleaned(text)) for text in texts])
-    vocabulary = Spellings(spelling.decode())
+    if returns or not all(map(_is_clean, spellings)):
+        lines, spellings = _split([Text(text.name, _cleaned(text)) for text in texts])
+    key_names, word_names = (Spellings(spelling.decode()) for spelling in spellings)
     results = []
-    for text, (items, start, stop) in zip(texts, lines, strict=True):
-        used = np.flatnonzero(stop > start)
-        keys = items[start[used]]
-        if _has_keys_last(vocabulary, items[stop[used[:100]] - 1]):
+    for text, (keys, (items, start, stop)) in zip(texts, lines, strict=True):
+        used = np.flatnonzero(keys >= 0)
+        keys, words = keys[used], Ragged(items, start[used], stop[used])
+        if _has_keys_last(words, word_names):
             raise InputError(
                 f"{text.name} has each key last and in brackets, as for sclite. Put it first, for example with "
                 r"sed -E 's/(.*)\((.*)\)/\2 \1/'"
             )
-        if len(repeats := np.flatnonzero(np.bincount(keys, minlength=size)[keys] > 1)):
+        if len(repeats := np.flatnonzero(np.bincount(keys)[keys] > 1)):
             first, second = used[keys == keys[repeats[0]]][:2] + 1
             raise InputError(
-                f"{text.name}:{second}: the key '{vocabulary.tokens[keys[repeats[0]]]}' is also on line {first}. "
+                f"{text.name}:{second}: the key '{key_names.tokens[keys[repeats[0]]]}' is also on line {first}. "
                 "Each line needs a key of its own, before its words."
             )
-        results.append(Transcripts(keys, Ragged(items, start[used] + 1, stop[used])))
-    return results, vocabulary
+        results.append(Transcripts(keys, words))
+    return results, key_names, word_names
 
 
 def respell(
@@ -88,9 +90,9 @@ def respell(
     return results, Spellings("".join(f"{unit}\n" for unit in numbers))
 
 
-def _has_keys_last(vocabulary: Spellings, last: np.ndarray) -> bool:
-    tokens = set(vocabulary.spell(last))
-    return len(tokens) == len(last) > 1 and all(token[0] + token[-1] == "()" for token in tokens)
+def _has_keys_last(words: Ragged, names: Spellings) -> bool:
+    last = names.spell(words.items[words.stop[words.stop > words.start][:100] - 1])
+    return len(set(last)) == len(last) > 1 and all(token[0] + token[-1] == "()" for token in last)
 
 
 def _is_clean(spelling: bytes) -> bool:
@@ -106,41 +108,51 @@ def _cleaned(text: Text) -> bytes:
     return "\n".join([" ".join(decode_line(raw, text.name, number).split()) for number, raw in lines]).encode()
 
 
-def _split(texts: Sequence[Text]) -> tuple[list[Ragged], bytes, int]:
-    """The tokens of every line of each text, their spellings, and how many differ."""
-    vocabulary, results = Vocabulary(), []
+def _split(texts: Sequence[Text]) -> tuple[list[Transcripts], list[bytes]]:
+    """Every line of each text, with the key -1 if it is blank, and the spellings of the keys and of the words."""
+    # Apart from the keys, the words stay few enough for the processor's cache.
+    vocabularies, results = (Vocabulary(), Vocabulary()), []
     for name, content in texts:
-        if len(content) >= 2**31:
+        if len(content) >= 2**31 - len(PADDING):
             raise InputError(f"{name} takes over 2 GB; score it in parts")
         data = np.frombuffer(content + PADDING, np.uint8)
         # Room for the worst case is free: pages that nothing is written to take no memory.
-        items, ends = np.empty(len(data) // 2, np.int32), np.zeros(len(data), np.int32)
-        state = np.zeros(3, np.int64)
-        while not _scan(data, len(content), vocabulary.table, items, ends, state):
-            vocabulary.grow(len(content))
+        items, (keys, ends) = np.empty(len(data) // 2, np.int32), np.zeros((2, len(data)), np.int32)
+        state, keys[0] = np.zeros(3, np.int64), -1
+        while full := int(_scan(data, vocabularies[0].table, vocabularies[1].table, keys, items, ends, state)):
+            vocabularies[full - 1].grow(len(content))
         _, count, lines = state
-        results.append(Ragged(items[:count], ends[:lines], ends[1 : lines + 1]))
-    return results, vocabulary.spellings(), len(vocabulary)
+        results.append(Transcripts(keys[:lines], Ragged(items[:count], ends[:lines], ends[1 : lines + 1])))
+    return results, [vocabulary.spellings() for vocabulary in vocabularies]
 
 
 @kernel
 def _scan(
-    data: np.ndarray, size: int, table: WordTable, items: np.ndarray, ends: np.ndarray, state: np.ndarray
-) -> bool:
-    """Number the tokens, going on from the byte, token and line in `state`. Returns False if `table` is full."""
-    at, count, lines = state[0], state[1], state[2]
-    while at <= size:
+    data: np.ndarray,
+    key_table: WordTable,
+    word_table: WordTable,
+    keys: np.ndarray,
+    items: np.ndarray,
+    ends: np.ndarray,
+    state: np.ndarray,
+) -> int:
+    """Number the tokens, going on from the byte, word and line in `state`. Returns 0, or 1 or 2 for a full table."""
+    at, count, line, full = state[0], state[1], state[2], 0
+    while at <= len(data) - _PADDED and not full:
         byte = data[u64(at)]
         if byte == NEWLINE:
-            lines += 1
-            ends[lines] = count
-        elif byte != SPACE and byte != TAB and byte != RETURN:
-            token, stop = read_word(table, data, at, True)
-            if token == FULL:
-                break
-            items[u64(count)] = token
-            count += 1
-            at = stop - (data[u64(stop)] != SPACE)
-        at += 1
-    state[0], state[1], state[2] = at, count, lines
-    return at > size
+            at, line = at + 1, line + 1
+            keys[line], ends[line] = -1, count
+        elif byte in (SPACE, TAB, RETURN):
+            at += 1
+        elif keys[u64(line)] < 0:
+            keys[line], stop = read_word(key_table, data, at, True)
+            at, full = (at, 1) if keys[line] == FULL else (stop, 0)
+        else:
+            items[u64(count)], stop = read_word(word_table, data, at, True)
+            if items[u64(count)] == FULL:
+                full = 2
+            else:
+                at, count = stop + (data[u64(stop)] == SPACE), count + 1
+    state[0], state[1], state[2] = at, count, line
+    return full

@@ -125,8 +125,8 @@ def word_errors(
     only one side is written in capitals. With `characters`, the units are code points, and spaces do not count.
     """
     texts = [t if isinstance(t, Text) else Text.of(name, t) for name, t in (("REF", ref), ("HYP", hyp))]
-    (refs, hyps), names = number_tokens(texts)
-    partner = _partners(texts, refs, hyps, names, mode)
+    (refs, hyps), key_names, names = number_tokens(texts)
+    partner = _partners(texts, refs, hyps, key_names, mode)
     found = partner >= 0
     kept = found if mode == "present" else slice(None)
     sides = [
@@ -153,7 +153,7 @@ def word_errors(
         alignments.counts,
         missing=len(refs.keys) - paired,
         extra=len(hyps.keys) - paired,
-        _keys=(refs.keys[kept], names),
+        _keys=(refs.keys[kept], key_names),
         _words=(sides[0], sides[1], vocabulary),
         _alignments=alignments,
     )
@@ -192,7 +192,7 @@ def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Sp
 
 def _in_capitals(side: Ragged, vocabulary: Spellings) -> bool | None:
     """Whether words from all over this side are in capitals; None if they are mixed, or their script has none."""
-    rows = range(0, len(side.start), len(side.start) // 100 + 1)
+    rows = range(0, len(side.start), len(side.start) // 30 + 1)
     words = [word for row in rows for word in vocabulary.spell(side.row(row)[:100]) if word[0] not in "<["]
-    upper, lower = sum(word != word.lower() == word.swapcase() for word in words), sum(w != w.upper() for w in words)
+    upper, lower = sum(map(str.isupper, words)), sum(word != word.upper() for word in words)
     return True if upper > 20 * lower else False if lower > upper else None

@@ -57,8 +57,8 @@ def test_case_and_characters():
 @given(st.lists(st.text("ab \t\u00a0\u2028\x1cé\u200d", max_size=30), max_size=8), st.sampled_from(["\n", "\r\n\n"]))
 def test_tokens_are_those_of_split(lines, newline):
     content = newline.join(f"k{n} {line}" for n, line in enumerate(lines))
-    (side,), names = number_tokens([Text("x", content.encode())])
-    assert names.spell(side.keys) == [f"k{n}" for n in range(len(lines))]
+    (side,), keys, names = number_tokens([Text("x", content.encode())])
+    assert keys.spell(side.keys) == [f"k{n}" for n in range(len(lines))]
     assert [names.spell(side.words.row(n)) for n in range(len(lines))] == [line.split() for line in lines]
 
 
