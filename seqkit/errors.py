@@ -32,9 +32,11 @@ class Tally:
         self.max_skipped = max_skipped
         self.done = 0
         self.skipped = 0
+        self.keys: set[str] = set()  # of those skipped
 
     def skip(self, key: str, reason: object) -> None:
         self.skipped += 1
+        self.keys.add(key)
         log.warning("skipped '%s': %s", key, reason)
 
     @contextmanager

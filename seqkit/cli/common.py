@@ -1,7 +1,9 @@
 """What the command modules share: how they are declared, common options, progress and reports."""
 
+import functools
+import inspect
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -23,6 +25,26 @@ def group(summary: str) -> typer.Typer:
     app = single()
     app.callback(help=summary, no_args_is_help=True)(lambda: None)
     return app
+
+
+def bundled(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Options that several commands share. They are the parameters of `build`, and its result is the argument `name`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        shared = inspect.signature(build).parameters
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            bundle = build(**{option: given.pop(option) for option in shared})
+            command(**given, **{name: bundle})
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
