@@ -194,8 +194,14 @@ def _lengths(data: "DataDir") -> dict[str, float]:
 
 
 def _save(outputs: Mapping[str, "DataDir"], sources: Sequence["DataDir"]) -> None:
+    from seqkit.corpus.datadir import write_tables
+    from seqkit.corpus.derived import label_tables
+
+    for folder in filter(os.path.exists, outputs):
+        if any(os.path.samefile(folder, source.folder) for source in sources):
+            raise InputError(f"{folder} is an input, and would lose utterances; choose another DEST")
     for folder, data in outputs.items():
-        data.write(folder)
+        write_tables(folder, data.tables() | (label_tables(data, sources, folder) if sources else {}))
         _tell(data, folder)
 
 
