@@ -16,9 +16,12 @@ _VARIANCE_FLOOR = 1e-20
 _RELATIVE_FLOOR = 1e-12  # of the squared mean
 
 
-def cmvn_stats(frames: np.ndarray) -> np.ndarray:
-    """The statistics of (frames, dim). Those of several utterances add up."""
-    stats = np.zeros((2, frames.shape[1] + 1))
+def cmvn_stats(frames: np.ndarray, stats: np.ndarray | None = None) -> np.ndarray:
+    """The statistics of (frames, dim), added in place to the earlier `stats` if those are given."""
+    shape = (2, frames.shape[1] + 1)
+    stats = np.zeros(shape) if stats is None else stats
+    if stats.shape != shape:
+        raise InputError(f"it has {frames.shape[1]} dimensions, and earlier utterances {stats.shape[-1] - 1}")
     _accumulate(kernel_input(frames), stats)
     return stats
 

@@ -21,15 +21,6 @@ def kernel_input(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     return view
 
 
-def check_frames(frames: np.ndarray) -> None:
-    """Raise `UtteranceError` for a matrix that is empty or not finite."""
-    if not frames.size:
-        raise UtteranceError("its matrix is empty")
-    if not (finite := np.isfinite(frames)).all():
-        frame, column = np.argwhere(~finite)[0]
-        raise UtteranceError(f"frame {frame}, column {column} (counting from 0) is {frames[frame, column]}")
-
-
 def add_deltas(frames: np.ndarray, order: int = 2, window: int = 2) -> np.ndarray:
     """Append regression slopes over +-`window` frames, slopes of those, and so on: (frames, (order + 1) * dim).
 
@@ -96,6 +87,8 @@ def splice(frames: np.ndarray, left: int = 4, right: int = 4) -> np.ndarray:
 def paste(streams: Sequence[np.ndarray], tolerance: int = 0) -> np.ndarray:
     """Put matrices side by side, cut to the shortest if their lengths differ by at most `tolerance` frames."""
     lengths = [len(stream) for stream in streams]
+    if not min(lengths):
+        raise UtteranceError("one of its streams is empty")
     if (gap := max(lengths) - min(lengths)) > tolerance:
         raise UtteranceError(
             f"its streams have {' and '.join(map(str, lengths))} frames; --length-tolerance={gap} would trim them"

@@ -1,0 +1,55 @@
+"""`seqkit data features`, which `data` registers."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from seqkit.cli.common import MaxSkipped
+from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
+from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.errors import MAX_SKIPPED
+from seqkit.features.options import KINDS
+
+
+@with_options(*KINDS.values())
+def features(
+    folders: Annotated[
+        list[str], typer.Argument(metavar="IN OUT [IN OUT]...", help="Data directories; OUT may be IN.")
+    ],
+    kind: Annotated[Literal["mfcc", "fbank"], typer.Option(help="Which features.")] = "mfcc",
+    channel: Channel = -1,
+    allow_upsample: AllowUpsample = False,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    *,
+    given: dict[str, Any],
+) -> None:
+    """Make each OUT a data directory with the utterances of its IN, their features and each speaker's CMVN statistics.
+
+    Without --sample-frequency, all get the lowest rate of the first IN, at most 16000 Hz.
+
+    Example: seqkit data features corpus/train work/train corpus/test work/test
+    """
+    if len(folders) % 2:
+        raise typer.BadParameter("each IN needs an OUT; name a folder twice to put the features into it")
+    places = [os.path.realpath(folder) for folder in folders]
+    for i in range(1, len(places), 2):
+        if places[i] in places[: i - 1] + places[i + 1 :]:
+            raise typer.BadParameter(f"{folders[i]} is an OUT, so no other pair can have it too")
+    options = build(KINDS[kind], given)
+    from seqkit.pipelines.features import make_features
+    from seqkit.pipelines.shards import Shards
+
+    for source, target in zip(folders[::2], folders[1::2], strict=True):
+        options = make_features(
+            source,
+            target,
+            options,
+            channel=None if channel < 0 else channel,
+            allow_upsample=allow_upsample,
+            shards=Shards(jobs, cmd, Path(target)),
+            max_skipped=max_skipped,
+        )

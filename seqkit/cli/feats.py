@@ -1,0 +1,243 @@
+"""`seqkit feats`: compute and process tables of features."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from seqkit.cli.common import MaxSkipped, group, progress
+from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
+from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
+from seqkit.features.options import FbankOptions, MelOptions, MfccOptions
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+app = group("Compute and process features.")
+
+In = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
+Out = Annotated[str, typer.Argument(metavar="OUT", help="Output, e.g. ark:out.ark or ark,t:-.")]
+Utt2Spk = Annotated[str | None, typer.Option("--utt2spk", metavar="TABLE", help="Go by speaker, e.g. ark:utt2spk.")]
+
+
+def _analysis(kind: type[MelOptions], summary: str) -> None:
+    def command(
+        audio: Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")],
+        output: Out,
+        channel: Channel = -1,
+        allow_upsample: AllowUpsample = False,
+        subtract_mean: Annotated[bool, typer.Option(help="Subtract each utterance's mean.")] = False,
+        max_skipped: MaxSkipped = MAX_SKIPPED,
+        *,
+        given: dict[str, Any],
+    ) -> None:
+        options = build(kind, given)
+        from seqkit.frontend.extraction import Extraction, audio_of, extract
+        from seqkit.io.table_writer import write_table
+
+        job = Extraction(options, None if channel < 0 else channel, allow_upsample)
+        with write_table(output) as out, Tally(max_skipped) as tally:
+            for key, frames in progress(extract(audio_of(audio, max_skipped), job, tally), "Features"):
+                out[key] = frames - frames.mean(axis=0, dtype="f8").astype("f4") if subtract_mean else frames
+                tally.done += 1
+
+    command.__doc__ = f"{summary}\n\nExample: seqkit feats {kind.kind} scp:data/train/wav.scp ark:{kind.kind}.ark"
+    app.command(kind.kind)(with_options(kind)(command))
+
+
+_analysis(MfccOptions, "Compute mel-frequency cepstra, one matrix per utterance.")
+_analysis(FbankOptions, "Compute log mel filterbank energies, one matrix per utterance.")
+
+
+@app.command()
+def cmvn(
+    feats: In,
+    output: Annotated[str | None, typer.Argument(metavar="[OUT]", help="The normalised features.")] = None,
+    stats: Annotated[str | None, typer.Option(metavar="TABLE", help="Apply these: a table, or one matrix.")] = None,
+    write_stats: Annotated[str | None, typer.Option(metavar="TABLE", help="Write the statistics of FEATS.")] = None,
+    utt2spk: Utt2Spk = None,
+    spk2utt: Annotated[str | None, typer.Option("--spk2utt", metavar="TABLE", help="The same, by lists.")] = None,
+    norm_means: Annotated[bool, typer.Option(help="Subtract the mean.")] = True,
+    norm_vars: Annotated[bool, typer.Option(help="Divide by the standard deviation.")] = False,
+    reverse: Annotated[bool, typer.Option(help="Undo the normalisation that --stats describes.")] = False,
+    skip_dims: Annotated[str, typer.Option(metavar="I:J...", help="Columns to leave as they are, from 0.")] = "",
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Normalise each utterance or speaker, by --stats or else by statistics computed from FEATS.
+
+    Example: seqkit feats cmvn --utt2spk ark:utt2spk --write-stats ark:cmvn.ark scp:feats.scp ark:normalised.ark
+    """
+    for wrong, message in (
+        (not (output or write_stats), "give OUT, --write-stats or both"),
+        (stats and write_stats, "give --stats or --write-stats, not both"),
+        (utt2spk and spk2utt, "give --utt2spk or --spk2utt, not both"),
+        (norm_vars and not norm_means, "--norm-vars needs --norm-means"),
+        (reverse and not stats, "--reverse needs --stats"),
+        (not re.fullmatch(r"([0-9]{1,9}(:[0-9]{1,9})*)?", skip_dims), "--skip-dims takes numbers, such as 13:14:15"),
+    ):
+        if wrong:
+            raise typer.BadParameter(message)
+    from seqkit.features.cmvn import apply_cmvn
+    from seqkit.frontend.speakers import Speakers, computed_stats, matrix_lookup
+
+    speakers, skip = Speakers(utt2spk, spk2utt), [int(column) for column in skip_dims.split(":") if column]
+
+    def normalise(source: str, lookup: Callable[[str], "ndarray"]) -> None:
+        def change(key: str, frames: "ndarray") -> "ndarray":
+            return apply_cmvn(frames, lookup(key), norm_vars=norm_vars, reverse=reverse, skip=skip)
+
+        _rewrite(source, str(output), change if norm_means else lambda _, frames: frames, max_skipped)
+
+    if stats:
+        normalise(feats, matrix_lookup(stats, speakers))
+    else:
+        with computed_stats(feats, speakers, write_stats, max_skipped, keep=bool(output)) as (kept, lookup):
+            if output:
+                normalise(kept, lookup)
+
+
+@app.command()
+def deltas(
+    feats: In,
+    output: Out,
+    delta_order: Annotated[int, typer.Option(min=0, max=10, help="1 adds slopes, 2 also their slopes.")] = 2,
+    delta_window: Annotated[int, typer.Option(min=1, max=100, help="Frames on each side of a slope.")] = 2,
+    truncate: Annotated[int, typer.Option(min=0, help="First keep only this many columns; 0 keeps all.")] = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Append time derivatives.
+
+    Example: seqkit feats deltas ark:mfcc.ark ark:deltas.ark
+    """
+    from seqkit.features.matrices import add_deltas
+
+    def change(_: str, frames: "ndarray") -> "ndarray":
+        if truncate > frames.shape[1]:
+            raise InputError(f"it has only {frames.shape[1]} columns; lower --truncate")
+        return add_deltas(frames[:, : truncate or None], delta_order, delta_window)
+
+    _rewrite(feats, output, change, max_skipped)
+
+
+@app.command()
+def splice(
+    feats: In,
+    output: Out,
+    left_context: Annotated[int, typer.Option(min=0, max=1000, help="Earlier frames.")] = 4,
+    right_context: Annotated[int, typer.Option(min=0, max=1000, help="Later frames.")] = 4,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Join each frame with its neighbours.
+
+    Example: seqkit feats splice --left-context 3 --right-context 3 ark:mfcc.ark ark:spliced.ark
+    """
+    from seqkit.features import matrices
+
+    _rewrite(feats, output, lambda _, frames: matrices.splice(frames, left_context, right_context), max_skipped)
+
+
+@app.command()
+def paste(
+    feats: Annotated[list[str], typer.Argument(metavar="FEATS...", help="Two or more tables, in any key order.")],
+    output: Out,
+    length_tolerance: Annotated[int, typer.Option(min=0, help="Frames that may be cut off a longer stream.")] = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Put streams side by side, frame for frame.
+
+    Example: seqkit feats paste --length-tolerance 2 ark:mfcc.ark ark:pitch.ark ark:both.ark
+    """
+    if len(feats) < 2:
+        raise typer.BadParameter("give two or more inputs, and then the output")
+    from seqkit.features import matrices
+    from seqkit.frontend.speakers import Partner
+    from seqkit.io.tables import open_lookup
+
+    others = [Partner(spec, open_lookup(spec, "matrix", dtype="f4")) for spec in feats[1:]]
+    unseen = {key for other in others for key in other.table}
+
+    def change(key: str, frames: "ndarray") -> "ndarray":
+        unseen.discard(key)
+        return matrices.paste([frames, *(other[key] for other in others)], length_tolerance)
+
+    with _rewriting(feats[0], output, change, max_skipped) as tally:
+        for key in sorted(unseen - tally.keys):
+            tally.skip(key, f"it is not in {feats[0]}")
+
+
+@app.command()
+def select(
+    columns: Annotated[str, typer.Argument(metavar="COLUMNS", help="From 0, ends included, e.g. 0,24-22,3-12.")],
+    feats: In,
+    output: Out,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Keep some columns, in the order given.
+
+    Example: seqkit feats select 1-12 ark:mfcc.ark ark:no-energy.ark
+    """
+    chosen: list[int] = []
+    for part in columns.split(","):
+        if not (match := re.fullmatch(r" *([0-9]{1,5})(?:-([0-9]{1,5}))? *", part)):
+            raise typer.BadParameter(f"'{columns}' is no list of columns, such as 0,24-22,3-12; it comes first")
+        first, last = int(match[1]), int(match[2] or match[1])
+        chosen += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+
+    def change(_: str, frames: "ndarray") -> "ndarray":
+        if max(chosen) >= frames.shape[1]:
+            raise InputError(f"it has no column {max(chosen)}: there are {frames.shape[1]}, counted from 0")
+        return frames.take(chosen, axis=1)
+
+    _rewrite(feats, output, change, max_skipped)
+
+
+@app.command()
+def transform(
+    matrix: Annotated[str, typer.Argument(metavar="MATRIX", help="One matrix, or a table such as ark:trans.ark.")],
+    feats: In,
+    output: Out,
+    utt2spk: Utt2Spk = None,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Multiply each frame by a matrix. One with a column more than the features has an offset there.
+
+    Example: seqkit feats transform --utt2spk ark:utt2spk ark:fmllr.ark ark:lda.ark ark:adapted.ark
+    """
+    from seqkit.features.matrices import apply_transform
+    from seqkit.frontend.speakers import Speakers, matrix_lookup
+
+    lookup = matrix_lookup(matrix, Speakers(utt2spk))
+    _rewrite(feats, output, lambda key, frames: apply_transform(frames, lookup(key)), max_skipped)
+
+
+def _rewrite(feats: str, output: str, change: Callable[[str, "ndarray"], "ndarray"], max_skipped: float) -> None:
+    with _rewriting(feats, output, change, max_skipped):
+        pass
+
+
+@contextmanager
+def _rewriting(
+    feats: str, output: str, change: Callable[[str, "ndarray"], "ndarray"], max_skipped: float
+) -> Iterator[Tally]:
+    """Write `change` of each matrix. The block runs after the last one, before the output takes its name."""
+    import numpy as np
+
+    from seqkit.io.tables import read_matrices, write_table
+
+    with write_table(output) as out, Tally(max_skipped) as tally:
+        for key, frames in progress(read_matrices(feats, tally=tally), "Features"):
+            try:
+                if not frames.size:
+                    raise UtteranceError("its matrix is empty")
+                if not np.isfinite(result := change(key, frames)).all():
+                    raise InputError("the result is too large for float32; check the scale of the inputs")
+            except UtteranceError as error:
+                tally.skip(key, error)
+            except InputError as error:
+                raise InputError(f"{feats}: '{key}': {error}") from None
+            else:
+                out[key] = result
+                tally.done += 1
+        yield tally

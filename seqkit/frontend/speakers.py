@@ -1,0 +1,97 @@
+"""Finding the matrix that goes with an utterance: its own, its speaker's, or one for all."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from seqkit.errors import InputError, Tally, UtteranceError, log
+from seqkit.features.cmvn import cmvn_stats
+from seqkit.io.files import open_input
+from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, write_table
+
+Lookup = Callable[[str], np.ndarray]
+
+
+class Partner:
+    """A table that is joined with another by key. An utterance that it lacks is unusable."""
+
+    def __init__(self, name: str, table: Mapping[str, Any]) -> None:
+        self.name, self.table = name, table
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.table:
+            example = f"has keys such as '{next(iter(self.table))}'" if self.table else "is empty"
+            raise UtteranceError(f"'{key}' is not in {self.name}, which {example}")
+        return self.table[key]
+
+
+class Speakers:
+    """`speakers[key]`, from either of Kaldi's two tables. With neither, each utterance is its own speaker."""
+
+    def __init__(self, utt2spk: str | None = None, spk2utt: str | None = None) -> None:
+        name, table = utt2spk or spk2utt, {}
+        for first, rest in read_tokens(name) if name else ():
+            if utt2spk and len(rest) != 1:
+                raise InputError(f"{name}: '{first}' needs one speaker, and has {len(rest)}; is this a spk2utt file?")
+            for key, speaker in [(first, rest[0])] if utt2spk else [(key, first) for key in rest]:
+                if table.setdefault(key, speaker) != speaker:
+                    raise InputError(f"{name}: '{key}' belongs to both '{table[key]}' and '{speaker}'; remove one")
+        self._partner = Partner(name, table) if name else None
+
+    def __getitem__(self, key: str) -> str:
+        return self._partner[key] if self._partner else key
+
+
+def matrix_lookup(spec: str, speakers: Speakers) -> Lookup:
+    """From an utterance's key to its float64 matrix, in a table by speaker or in a file of one matrix."""
+    if _is_one_matrix(spec):
+        matrix = load_matrix(spec, dtype=np.float64)
+        return lambda _: matrix
+    by_speaker = lru_cache(maxsize=256)(Partner(spec, open_lookup(spec, "matrix", dtype=np.float64)).__getitem__)
+    return lambda key: by_speaker(speakers[key])
+
+
+def _is_one_matrix(spec: str) -> bool:
+    if not os.path.isfile(spec):  # as in Kaldi, all that is no specifier: `x.ark:12`, or a command
+        return not {"ark", "scp"} & {word.strip() for word in spec.partition(":")[0].split(",")}
+    with open_input(spec) as file:
+        return file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\0B", b"["))
+
+
+@contextmanager
+def computed_stats(
+    feats: str, speakers: Speakers, output: str | None, max_skipped: float, *, keep: bool
+) -> Iterator[tuple[str, Lookup]]:
+    """The CMVN statistics of a table, which go to `output` if the block succeeds.
+
+    With `keep`, it also gives the name of a copy of the features, since a pipe cannot be read twice.
+    """
+    import tempfile
+
+    stats: dict[str, np.ndarray] = {}
+    with ExitStack() as stack:
+        out = stack.enter_context(write_table(output)) if output else None
+        copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "feats.ark") if keep else os.devnull
+        tally = Tally(max_skipped)
+        with write_table(copy) as kept:
+            for key, frames in read_matrices(feats, tally=tally):
+                with tally.utterance(key):
+                    if not frames.size:
+                        raise UtteranceError("its matrix is empty")
+                    speaker = speakers[key]
+                    try:
+                        stats[speaker] = cmvn_stats(frames, stats.get(speaker))
+                    except InputError as error:
+                        raise InputError(f"{feats}: '{key}': {error}") from None
+                    if keep:
+                        kept[key] = frames
+        tally.check()
+        log.info("statistics of %d utterances in %d groups, %d skipped", tally.done, len(stats), tally.skipped)
+        if out is not None:
+            for speaker in sorted(stats):
+                out[speaker] = stats[speaker]
+        yield copy, lambda key: stats[speakers[key]]

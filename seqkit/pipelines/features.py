@@ -1,0 +1,84 @@
+"""Computing the features of a whole data directory."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqkit.corpus.datadir import DataDir, anchored, is_data_dir, read_data_dir
+from seqkit.errors import MAX_SKIPPED, InputError, Tally, log
+from seqkit.features.mel import plan_features
+from seqkit.features.options import MelOptions
+from seqkit.frontend import extraction
+from seqkit.frontend.chain import FeatureSource
+from seqkit.frontend.extraction import Audio, Extraction, Outcome, RateTooLow, at_rate, corpus_rate
+from seqkit.frontend.store import RECORD, write_features
+from seqkit.io.files import AnyPath
+from seqkit.pipelines.shards import Shards, task
+
+
+def make_features(
+    source: AnyPath,
+    target: AnyPath,
+    options: MelOptions,
+    *,
+    channel: int | None = None,
+    allow_upsample: bool = False,
+    shards: Shards | None = None,
+    max_skipped: float = MAX_SKIPPED,
+) -> MelOptions:
+    """Make `target` a data directory with the utterances of `source`, their features and CMVN statistics.
+
+    With no `options.sample_frequency` the rate is the corpus's lowest, at most 16 kHz. Returns the options with it.
+    """
+    data = read_data_dir(source, max_skipped=max_skipped)
+    in_place = os.path.exists(target) and os.path.samefile(source, target)
+    if not in_place:
+        _check_target(data, target)
+
+    def run(job: Extraction) -> MelOptions:
+        plan_features(job.options)  # options that do not fit stop here, before any job starts
+        matrices = _matrices(data, job, shards or Shards(), Tally(max_skipped))
+        write_features(target, data, FeatureSource.of(job.options), matrices, in_place=in_place)
+        return job.options
+
+    if options.sample_frequency:
+        return run(Extraction(options, channel, allow_upsample))
+    # Most corpora have one rate, and reading every header would run each command of wav.scp twice.
+    entries = data.audio_entries()
+    try:
+        return run(Extraction(at_rate(options, corpus_rate(entries[:1])), channel))
+    except RateTooLow:
+        rate = corpus_rate(entries)
+        log.info("%s has several sample rates; starting again at the lowest, %d Hz", source, rate)
+        return run(Extraction(at_rate(options, rate), channel))
+
+
+def _check_target(data: DataDir, target: AnyPath) -> None:
+    """Two inputs in a row look just like an input and its output."""
+    foreign = is_data_dir(target) and not os.path.exists(os.path.join(target, RECORD))
+    if foreign and _audio(read_data_dir(target, max_skipped=1)) - _audio(data):
+        raise InputError(
+            f"{target} lists other audio than {data.folder}, and its tables would be lost. Each IN needs an OUT after "
+            "it; remove that folder if it is meant."
+        )
+
+
+def _audio(data: DataDir) -> set[tuple[str, str]]:
+    return {
+        (key, anchored(data.recordings[data.recording_of(key)].value) if data.recordings else "") for key in data.keys
+    }
+
+
+def _matrices(data: DataDir, job: Extraction, shards: Shards, tally: Tally) -> Iterator[tuple[str, np.ndarray]]:
+    batches = list(extraction.batches(data.audio_entries()))
+    weights = [sum(map(extraction.rough_seconds, batch)) for batch in batches] if shards.remote else None
+    with tally:
+        for item in extraction.usable(shards.map(_extract, job, batches, weights), job, tally):
+            tally.done += 1
+            yield item
+
+
+@task
+def _extract(job: Extraction, entries: list[Audio]) -> list[Outcome]:
+    return extraction.extract_batch(job, entries)
