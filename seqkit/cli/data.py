@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
+from seqkit.cli.data_features import features
 from seqkit.errors import MAX_SKIPPED, InputError, log
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def import_(
     )
     if not data.text and os.path.exists(os.path.join(dest, "text")):
         raise InputError(f"{dest} has transcripts and {source} has none; choose another DEST, or remove its `text`")
-    _save({dest: data}, [])
+    data.write(dest)
+    _tell(data, dest)
 
 
 @app.command()
@@ -74,6 +76,7 @@ def validate(
     Example: seqkit data validate corpus
     """
     from seqkit.corpus import validation
+    from seqkit.frontend.store import read_features
 
     def read_lm_words(path: str) -> list[str]:
         from seqkit.lm.ngram import read_ngram
@@ -81,7 +84,12 @@ def validate(
         return read_ngram(path).words
 
     found = validation.validate(
-        folder, lexicon=lexicon, quick=quick, max_skipped=max_skipped, read_lm_words=read_lm_words
+        folder,
+        lexicon=lexicon,
+        quick=quick,
+        max_skipped=max_skipped,
+        check_features=read_features,
+        read_lm_words=read_lm_words,
     )
     lines = [f"error: {error}" for error in found.errors] + [f"warning: {warning}" for warning in found.warnings]
     for name, size in found.parts.items():
@@ -187,21 +195,34 @@ def combine(
     _save({dest: joined}, inputs)
 
 
-def _lengths(data: "DataDir") -> dict[str, float]:
-    from seqkit.corpus.selection import durations
+app.command()(features)
 
-    return durations(data)
+
+def _lengths(data: "DataDir") -> Mapping[str, float]:
+    """Frames where the directory has features, which is quick and needs no audio, and else seconds."""
+    from seqkit.corpus.selection import durations
+    from seqkit.frontend.store import has_features, read_features
+    from seqkit.io.tables import load_matrix
+
+    if not has_features(data.folder):
+        return durations(data)
+    stored = read_features(data)
+    frames = stored.frames or {key: len(load_matrix(value)) for key, value in stored.values.items()}
+    return {key: frames[key] for key in data.keys if frames.get(key)}
 
 
 def _save(outputs: Mapping[str, "DataDir"], sources: Sequence["DataDir"]) -> None:
     from seqkit.corpus.datadir import write_tables
-    from seqkit.corpus.derived import label_tables
+    from seqkit.corpus.labels import label_tables
+    from seqkit.frontend.store import write_with_features
 
     for folder in filter(os.path.exists, outputs):
         if any(os.path.samefile(folder, source.folder) for source in sources):
             raise InputError(f"{folder} is an input, and would lose utterances; choose another DEST")
+    labels = {folder: label_tables(data, sources, folder) for folder, data in outputs.items()}
+    write_with_features(outputs, sources)
     for folder, data in outputs.items():
-        write_tables(folder, data.tables() | (label_tables(data, sources, folder) if sources else {}))
+        write_tables(folder, labels[folder])
         _tell(data, folder)
 
 

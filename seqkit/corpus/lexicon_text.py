@@ -54,6 +54,9 @@ def read_pronunciations(path: AnyPath) -> Pronunciations:
             raise InputError(f"{name} is a compiled FST. {_INSTEAD}")
         numbered = [item for item in decode_lines(chain([first], file), name) if not item[1].startswith(";;;")]
     rows = [line.split() for _, line in numbered]
+    if comments := _comments(rows):
+        numbered = [item for index, item in enumerate(numbered) if index not in comments]
+        rows = [row for index, row in enumerate(rows) if index not in comments]
     words = [row.pop(0) for row in rows]
     if rows and all(len(row) == 1 and row[0].isdecimal() for row in rows):
         raise InputError(f"{name} is a table of symbols and their numbers, with no pronunciations. {_INSTEAD}")
@@ -65,14 +68,11 @@ def read_pronunciations(path: AnyPath) -> Pronunciations:
     weighted = os.path.basename(name).startswith("lexiconp") or _starts_with_weights(rows, fractions)
     odd = fractions | {symbol for symbol in symbols if symbol[0] == "#" or symbol == "<eps>"}
     logprobs = [0.0] * len(rows)
-    problems, dropped = [], set()
+    problems = []
     for index, (word, row) in enumerate(zip(words, rows, strict=True)):
         if word[-1] == ")" and (variant := _VARIANT.fullmatch(word)):
             words[index] = word = variant[1]
         if row and not weighted and word[0] not in "<#" and odd.isdisjoint(row):
-            continue
-        if word in SENTENCE_MARKS or word == "#" or word.startswith("##"):
-            dropped.add(index)
             continue
         try:
             logprobs[index] = _trim(word, row, numbers if weighted else fractions, fractions, odd)
@@ -82,8 +82,17 @@ def read_pronunciations(path: AnyPath) -> Pronunciations:
     if problems:
         raise InputError("\n".join(f"{name}:{line}: {problem}" for line, problem in sorted(problems)))
 
-    listed = Pronunciations(words, rows, logprobs, [number for number, _ in numbered])
-    return _without(listed, dropped) if dropped else listed
+    return Pronunciations(words, rows, logprobs, [number for number, _ in numbered])
+
+
+def _comments(rows: list[list[str]]) -> set[int]:
+    """The lines to pass over. One that starts with `#` is a word, such as #HASH-MARK, if mostly phones follow it."""
+    marked = {index: row for index, row in enumerate(rows) if row[0][0] in "#<"}
+    skipped = {index for index, row in marked.items() if row[0] in SENTENCE_MARKS}
+    if hashed := {i: row[1:] for i, row in marked.items() if row[0][0] == "#" and not _RESERVED.fullmatch(row[0])}:
+        phones = {phone for index, row in enumerate(rows) if index not in hashed for phone in row[1:]}
+        skipped |= {index for index, rest in hashed.items() if 2 * sum(t in phones for t in rest) <= len(rest)}
+    return skipped
 
 
 def _starts_with_weights(rows: list[list[str]], fractions: set[str]) -> bool:
@@ -119,7 +128,7 @@ def _phrases(numbered: list[tuple[int, str]], rows: list[list[str]], numbers: se
     suspects = {
         index: head
         for index, (_, line) in enumerate(numbered)
-        if "\t" in line and line[0] != "#" and len(head := line.partition("\t")[0].split()) > 1
+        if "\t" in line and len(head := line.partition("\t")[0].split()) > 1
         if head[1] not in numbers
     }
     if not suspects:
@@ -130,12 +139,3 @@ def _phrases(numbered: list[tuple[int, str]], rows: list[list[str]], numbers: se
         for index, head in suspects.items()
         if head[1] not in phones and len(rows[index]) >= len(head)
     ]
-
-
-def _without(listed: Pronunciations, dropped: set[int]) -> Pronunciations:
-    """Drop sentence marks and comments. A line that starts with `#` is a word if real phones follow it."""
-    phones = {phone for index, row in enumerate(listed.phones) if index not in dropped for phone in row}
-    dropped = dropped - {
-        index for index in dropped if listed.words[index] == "#" and phones >= set(listed.phones[index] or ["#"])
-    }
-    return Pronunciations._make([item for i, item in enumerate(column) if i not in dropped] for column in listed)

@@ -62,7 +62,7 @@ def balanced(data: DataDir, lengths: Mapping[str, float], count: int, *, per_utt
     # The longest group that is left goes to the part that has least so far.
     parts: list[list[str]] = [[] for _ in range(count)]
     loads = [(0.0, 0, index) for index in range(count)]
-    for length, keys in sorted(((sum(lengths[key] for key in keys), keys) for keys in groups), reverse=True):
+    for length, keys in sorted(((sum(lengths.get(key, 0) for key in keys), keys) for keys in groups), reverse=True):
         load, _, index = loads[0]
         parts[index] += keys
         heapq.heapreplace(loads, (load + length, len(parts[index]), index))

@@ -8,11 +8,12 @@ import numpy as np
 from seqkit.demo.language import PRONUNCIATIONS
 from seqkit.demo.phones import PHONES
 from seqkit.errors import InputError
+from seqkit.io.audio import Wave, resample
 from seqkit.native import kernel
 
 MIN_RATE, MAX_RATE = 8000, 48000
 
-_FULL_BAND = 16000  # fricatives need this rate; lower ones are resampled from it
+_RATE = 16000  # others are resampled from it: a cascade long enough for a wider band clicks when its formants move
 _PAUSE_CHANCE = 0.12
 _BANDWIDTHS = (70.0, 90.0, 130.0)  # Hz
 _OPEN_QUOTIENT = 0.6
@@ -78,15 +79,11 @@ def say(
     phones.append("SIL")
     tracks, times = _plan(phones, speaker, rng)
 
-    made_at = max(rate, _FULL_BAND)
-    samples = np.empty(len(tracks.f0) * made_at // 1000, np.float32)
+    samples = np.empty(len(tracks.f0) * _RATE // 1000, np.float32)
     # A uniform tube resonates at odd multiples of c / 4L. All above the third stay put.
-    higher = np.arange(7, made_at / 2 / (quarter := 35000 / 4 / speaker.tract_length) - 0.5, 2) * quarter
-    _render(tracks, higher, made_at, rng.standard_normal(len(samples), np.float32), samples)
-    if rate < made_at:
-        import soxr
-
-        samples = soxr.resample(samples, made_at, rate)
+    higher = np.arange(7, _RATE / 2 / (quarter := 35000 / 4 / speaker.tract_length) - 0.5, 2) * quarter
+    _render(tracks, higher, _RATE, rng.standard_normal(len(samples), np.float32), samples)
+    samples = resample(Wave(samples, _RATE), rate).samples
     samples = _GAIN * speaker.loudness * samples + noise * rng.standard_normal(len(samples), np.float32)
     return Utterance(
         np.clip(np.rint(samples), -32768, 32767).astype(np.int16),

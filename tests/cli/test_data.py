@@ -6,6 +6,7 @@ import pytest
 
 from seqkit.corpus.datadir import read_data_dir
 from seqkit.io.audio import Wave, write_wav
+from seqkit.io.tables import read_matrices
 
 TENTHS = {"ann-1": 9, "ann-2": 2, "bo-1": 5, "bo-2": 3, "cy-1": 7, "di-1": 4}  # of a second
 
@@ -107,13 +108,23 @@ def test_validate_lists_every_problem_at_once(seqkit):
     write_wav("c/quiet.wav", Wave(np.zeros((8000, 2)), 16000))
     names = ["ok", "blip", "brief", "junk", "gone", "quiet"]
     put({"c/train/wav.scp": "".join(f"{name} {name}.wav\n" for name in names) + "ok ok.wav\nalone\n"})
-    put({"c/train/text": "ok cat cat, dog\nblip cat\nbrief cat cat cat\njunk cat\ngone cat\nquiet\nok cat\nextra cat\n"})
+    put(
+        {"c/train/text": "ok cat cat, dog\nblip cat\nbrief cat cat cat\njunk cat\ngone cat\nquiet\nok cat\nextra cat\n"}
+    )
     put({"c/test/wav.scp": "r ok.wav\n", "c/test/segments": "s r 0 -1\nt r 0 9\nu r x y\nv r 0 1 1\nw r 0 1\n"})
     put({"c/test/text": "s cat\nt cat\nv cat\n", "c/lexicon.txt": "CAT K AE T\nZOO Z UW\n"})
     report = json.loads(seqkit("data", "validate", "c", "--json", status=1).out)
     expected = {
         "errors": [
-            *("segments:3:", "no channel 1", "test: 2 of 4", "wav.scp:7:", "wav.scp:8:", "text:7:", "wav.scp:4: 'junk'"),
+            *(
+                "segments:3:",
+                "no channel 1",
+                "test: 2 of 4",
+                "wav.scp:7:",
+                "wav.scp:8:",
+                "text:7:",
+                "wav.scp:4: 'junk'",
+            ),
             *("wav.scp:5: 'gone'", "train: 2 of 6", "lm.arpa"),
         ],
         "warnings": [
@@ -208,3 +219,27 @@ def test_kaldis_other_tables_go_along(seqkit, data):
     put({"data/spk2gender": "ann f\nbo m\ncy m\ndi f\n", "data/utt2lang": "".join(f"{key} en\n" for key in TENTHS)})
     seqkit("data", "subset", "--first=1", "data", "part")
     assert (Path("part/spk2gender").read_text(), Path("part/utt2lang").read_text()) == ("ann f\n", "ann-1 en\n")
+
+
+def test_features_go_along(seqkit, data):
+    def matrices(folder):
+        return {key: matrix.tolist() for key, matrix in read_matrices(folder)}
+
+    seqkit("data", "features", "data", "data")
+    whole = matrices("data")
+    seqkit("data", "subset", "--shortest=2", "data", "part")
+    assert matrices("part") == {key: whole[key] for key in ("ann-2", "bo-2")}
+    seqkit("data", "split", "--parts=2", "data", "halves")
+    seqkit("data", "combine", "halves/2", "halves/1", "joined")
+    assert matrices("joined") == whole
+    for folder in ("part", "halves/1", "joined"):
+        seqkit("data", "validate", folder)
+
+    put({"part/wav.scp": "ann-2 audio/ann-1.wav\nbo-2 audio/bo-2.wav\n"})
+    assert "older than wav.scp" in seqkit("data", "validate", "part", status=1).out
+    assert "older than wav.scp" in seqkit("data", "subset", "--first=1", "part", "out", status=1).err
+
+    Path("bare").mkdir()
+    put({"bare/feats.scp": Path("data/feats.scp").read_text()})
+    seqkit("data", "subset", "--shortest=1", "bare", "out")
+    assert matrices("out") == {"ann-2": whole["ann-2"]}

@@ -43,7 +43,7 @@ def test_the_arrays(read):
         "\ufeffA AH\r\n\r\nA EY\r\nCAT K AE T",
         "A\tAH\nCAT\tK AE T\nA(2)\tEY\n",
         ";;; a comment\tof sorts\nA  AH # the article\nA(1)  EY\nCAT  K AE T #animal\n",
-        "# my lexicon, version 1.0\n## by me\n" + PLAIN,
+        "# my lexicon, version 1.0\n## by me\n#draft\n#of a kind\n" + PLAIN,
         PLAIN + PLAIN,
         "<s> SIL\n</s>\n" + PLAIN,
         "A\u00a0AH\nA EY\nCAT\u3000K AE T\n",

@@ -38,6 +38,12 @@ def test_the_sound_has_the_stated_pitch_and_times(rate, speaker):
     assert not utterance.f0[round(1000 * hiss.start) : round(1000 * hiss.end)].any()
 
 
+@pytest.mark.parametrize("rate", [8000, 16000, 48000])
+def test_no_word_clicks_or_clips(rate):
+    samples = say(list(language.PRONUNCIATIONS), Speaker(220, 15, 1.15, 1.3), rate=rate).samples
+    assert abs(samples.astype(int)).max() < 16000
+
+
 @pytest.mark.parametrize("length", [15, 18])
 @pytest.mark.parametrize(("word", "vowel", "formants"), [("BOX", "AA", [730, 1100]), ("SHEEP", "IY", [280, 2250])])
 def test_linear_prediction_finds_the_formants(length, word, vowel, formants):
