@@ -17,16 +17,20 @@ from seqkit.native import linker
 _ARITHMETIC = {"contract", "reassoc", "nsz"}
 
 
-def jit(function: Callable, *, checked: bool) -> Any:
+def jit(function: Callable, *, checked: bool, for_python: bool = False) -> Any:
     # Inlining lets LLVM drop the reference counts of arrays, and the copying of NamedTuples, between kernels.
     options = {"fastmath": _ARITHMETIC, "forceinline": not checked, "boundscheck": checked}
-    return numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(function)
+    wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": not for_python}  # a quarter of the time to compile
+    dispatcher = numba.njit(error_model="numpy", nogil=True, **options, **wrappers)(function)
+    # numba would compile a callee once more for every constant that is passed to it.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: resolve(tuple(map(types.unliteral, args)), keywords)
+    return dispatcher
 
 
 def machine_code(dispatcher: Any, args: tuple, name: str) -> bytes:
     """An object file that exports `int64 name(double *result, int64 *words)`, which returns 0 if the kernel raised."""
     argument_types = tuple(numba.typeof(arg) for arg in args)
-    dispatcher.targetoptions["no_cpython_wrapper"] = True  # nothing calls it from Python
     dispatcher.compile(argument_types)
     compiled = dispatcher.overloads[argument_types]
 

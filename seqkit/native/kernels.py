@@ -51,10 +51,8 @@ class kernel(Generic[P, R]):
             with _PREPARING:
                 if signature not in self._entries:
                     self._entries[signature] = self._prepare(signature, args)
-        if entry := self._entries[signature]:
-            result: Any = entry(struct.pack(f"{len(words)}q", *words))
-        else:
-            result = float(self.dispatcher(*_widen(args)) or 0)
+        entry = self._entries[signature]
+        result: Any = entry(struct.pack(f"{len(words)}q", *words)) if entry else float(self._plain(*_widen(args)) or 0)
         return result
 
     def _prepare(self, signature: Hashable, args: tuple) -> Callable[[bytes], float] | None:
@@ -63,11 +61,15 @@ class kernel(Generic[P, R]):
 
         if mode() == "cached" and cache.usable():
             return cache.entry(self, signature, _widen(args))
-        self.dispatcher  # noqa: B018 - made under the lock
+        if not hasattr(self, "_plain"):
+            from seqkit.native import compiler
+
+            self._plain = compiler.jit(self.function, checked=mode() == "checked", for_python=True)
         return None
 
     @functools.cached_property
     def dispatcher(self) -> Any:
+        """numba's compiler of this function, for the cache and for other kernels."""
         from seqkit.native import compiler
 
         return compiler.jit(self.function, checked=mode() == "checked")
