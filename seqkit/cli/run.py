@@ -9,6 +9,7 @@ app = single()
 
 # The options are read by seqkit.jobs.request: a site's configuration may define more, and they may follow the range.
 @app.command(
+    add_help_option=False,  # or else a queue's -hold_jid would be read as -h and more letters
     options_metavar="[OPTIONS] [JOB=1:N] LOG COMMAND...",
     context_settings={"ignore_unknown_options": True, "allow_extra_args": True, "allow_interspersed_args": False},
 )
@@ -34,6 +35,9 @@ def run(context: typer.Context) -> None:
     Example: seqkit run --slurm --mem 4G JOB=1:8 log/mfcc.JOB.log \\
                seqkit feats mfcc scp:wav.JOB.scp ark:mfcc.JOB.ark
     """
+    if {"-h", "--help"} & {*context.args[:1], *(context.args[1:2] if "--slurm" in context.args[:1] else ())}:
+        print(context.get_help())
+        return
     from seqkit.jobs.request import UsageError, parse
     from seqkit.jobs.running import run_jobs
 

@@ -12,6 +12,7 @@ from seqkit.errors import InputError
 log = logging.getLogger(__name__)
 
 PATIENCE = 900.0  # seconds for which the controller may stay silent, as it does while it restarts
+REST = -1  # the index of the one record that stands for all the unstarted jobs of a cancelled array
 # A user's settings would hide jobs from squeue and scancel, and those of a job around us would pass into ours.
 _DROPPED = ("SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SLURM_CPU", "SLURM_MEM_", "SLURM_NTASKS", "SLURM_NPROCS")
 # Refusals that pass, and after which the job is surely not in the queue.
@@ -64,9 +65,11 @@ class Scheduler:
             return None
         self._silent_since = None
         states = {}
-        for array, index, name, code in re.findall(r"^(\d+) +(\d+) +(\w+) +(\d+)", done.stdout, re.MULTILINE):
+        for array, index, name, code in re.findall(r"^(\d+) +(\d+|N/A) +(\w+) +(\d+)", done.stdout, re.MULTILINE):
             signal = int(code) & 127  # the code is a wait status
-            states[array, int(index)] = State(name, 128 + signal if signal else int(code) >> 8)
+            states[array, REST if index == "N/A" else int(index)] = State(
+                name, 128 + signal if signal else int(code) >> 8
+            )
         return states
 
     def cancel(self) -> None:

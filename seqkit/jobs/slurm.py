@@ -17,7 +17,7 @@ from seqkit.jobs import files
 from seqkit.jobs.processes import Watchdog
 from seqkit.jobs.queue_config import Submission, submission
 from seqkit.jobs.request import Failure, Request, describe_status
-from seqkit.jobs.scheduler import Scheduler, State
+from seqkit.jobs.scheduler import REST, Scheduler, State
 
 log = logging.getLogger(__name__)
 
@@ -139,17 +139,19 @@ class _Arrays:
             if state := states.get(slot):
                 self.missing_since.pop(slot, None)
             else:
-                state = self._forgotten(slot, marks)
+                state = self._forgotten(slot, marks, states.get((slot[0], REST)))
             if state and state.name in _ENDED:
                 self._settle(slot, state)
 
-    def _forgotten(self, slot: tuple[str, int], marks: set[str]) -> State | None:
+    def _forgotten(self, slot: tuple[str, int], marks: set[str], rest: State | None) -> State | None:
         """The end of a job that Slurm no longer lists, or None while its marks may still be on their way."""
         if name := _last_words(self._output(slot)):
             return State(name, 1)
         if _mark(slot, "failed") in marks:
             found = re.search(r"# Ended \(code (\d+)", files.log_tail(self.request.log_of(self.queued[slot]), 1))
             return State("FAILED", int(found[1]) if found else 1)
+        if rest and rest.name == "CANCELLED":
+            return rest
         if time.monotonic() - self.missing_since.setdefault(slot, time.monotonic()) < files.NFS_DELAY:
             return None
         # Slurm keeps no record of an array's job that is cancelled before it starts.

@@ -151,6 +151,7 @@ def _describe(dtype: np.dtype) -> Any:
         "names": dtype.names,
         "formats": [_describe(field[0]) for field in fields],
         "offsets": [field[1] for field in fields],
+        "titles": [field[2] if len(field) > 2 else None for field in fields],
         "itemsize": dtype.itemsize,
         "aligned": dtype.isalignedstruct,
     }
