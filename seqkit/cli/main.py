@@ -57,6 +57,12 @@ def run() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    status = main(sys.argv[1:])
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:  # typer sees to these two only while a command's own function runs
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        os._exit(1)  # an orderly exit would try the pipe again
     gc.freeze()  # spares the collection at exit
     sys.exit(status)

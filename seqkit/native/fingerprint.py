@@ -1,6 +1,7 @@
 """Everything about a kernel that shapes its machine code, as text. The cache is keyed by it, so cannot go stale."""
 
 from collections.abc import Iterator
+from enum import EnumType
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -40,6 +41,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator
             yield from _describe(item, names, seen)
     elif isinstance(value, np.ndarray):
         yield repr((value.dtype, value.shape, value.tobytes()))
+    elif isinstance(value, EnumType):
+        yield repr(value.__members__)
     elif callable(value):  # a library function, or a NamedTuple class
         yield repr((getattr(value, "__name__", None), getattr(value, "_fields", None)))
     else:
