@@ -6,6 +6,7 @@ the pairs (word before, probability) of one order, sorted stably by that word, l
 
 import logging
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 MIN_MEMORY = 256 << 20
 _PROGRAM_MEMORY = 150 << 20  # the interpreter, libraries, and buffers for text
+_COMPILER_MEMORY = 130 << 20  # on top of that, in a run that compiles kernels
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,11 @@ def estimate(texts: Sequence[AnyPath], options: KneserNeyOptions) -> Iterator[Es
 def _share_out(memory: int, tokens: int, order: int) -> tuple[int, int]:
     """The bytes that queues may hold, and the rows in a block. The rest is for passes and the allocator's slack."""
     # Small blocks stay in the cache, but sorting cuts each into a piece for every other.
-    return memory * 2 // 5, min(math.isqrt(tokens << 13), memory // (32 * 4 * (order + 2)))
+    block = min(math.isqrt(tokens << 13), memory // (32 * 4 * (order + 2)))
+    index = 16 * (tokens // block) ** 2  # of those pieces
+    if index > memory // 4:
+        raise InputError(f"{tokens} words are too many to sort in this --memory; double it")
+    return max(0, memory * 2 // 5 - index - _COMPILER_MEMORY * ("numba" in sys.modules)), block
 
 
 def _discounts(histogram: np.ndarray, order: int) -> np.ndarray:

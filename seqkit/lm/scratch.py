@@ -27,15 +27,18 @@ class _Spilled(NamedTuple):
     shape: tuple[int, ...]
 
 
+_Ticket = np.ndarray | _Spilled
+
+
 class _Shelf:
-    """Keeps arrays, each to be fetched once. All are kept before the first is fetched."""
+    """Keeps arrays, in memory or in one file. All are kept before the first is read."""
 
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
         self._file: IO[bytes] | None = None
         self._spilled = 0
 
-    def keep(self, rows: np.ndarray) -> np.ndarray | _Spilled:
+    def keep(self, rows: np.ndarray) -> _Ticket:
         scratch = self._scratch
         if scratch.held + rows.nbytes <= scratch.allowance:
             scratch.held += rows.nbytes
@@ -54,18 +57,21 @@ class _Shelf:
         self._spilled += 1
         return _Spilled(offset, rows.shape)
 
-    def fetch(self, ticket: np.ndarray | _Spilled) -> np.ndarray:
+    def copy(self, ticket: _Ticket, start: int, out: np.ndarray) -> None:
+        """Fill `out` with an array's rows from `start` on."""
+        if isinstance(ticket, np.ndarray):
+            out[:] = ticket[start : start + len(out)]
+        elif self._file:
+            self._file.seek(ticket.offset + start * out.strides[0])
+            self._file.readinto(out.data)  # type: ignore[attr-defined]
+
+    def drop(self, ticket: _Ticket) -> None:
         if isinstance(ticket, np.ndarray):
             self._scratch.held -= ticket.nbytes
-            return ticket
-        assert self._file
-        rows = np.empty(ticket.shape, np.int32)
-        self._file.seek(ticket.offset)
-        self._file.readinto(rows.data)  # type: ignore[attr-defined]
-        self._spilled -= 1
-        if not self._spilled:
-            self._file.close()
-        return rows
+        elif self._file:
+            self._spilled -= 1
+            if not self._spilled:
+                self._file.close()
 
 
 class Queue:
@@ -73,7 +79,7 @@ class Queue:
 
     def __init__(self, scratch: Scratch) -> None:
         self._shelf = _Shelf(scratch)
-        self._tickets: deque[np.ndarray | _Spilled] = deque()
+        self._tickets: deque[_Ticket] = deque()
         self._rest = np.empty(0, np.int32)
 
     def put(self, rows: np.ndarray) -> None:
@@ -82,7 +88,11 @@ class Queue:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         while self._tickets:
-            yield self._shelf.fetch(self._tickets.popleft())
+            rows = ticket = self._tickets.popleft()
+            if not isinstance(rows, np.ndarray):
+                self._shelf.copy(ticket, 0, rows := np.empty(ticket.shape, np.int32))
+            self._shelf.drop(ticket)
+            yield rows
 
     def take(self, count: int) -> np.ndarray:
         """The next `count` numbers of a queue of vectors."""
@@ -113,35 +123,46 @@ class Partition(NamedTuple):
 
 
 class Sorter:
-    """A stable sort by the word in one column: rows are dealt into parts, and each part is sorted in memory."""
+    """A stable sort by the word in one column: each block is dealt into parts, and each part is sorted in memory."""
 
     def __init__(self, scratch: Scratch, partition: Partition, column: int) -> None:
         self._shelf, self._partition, self._column = _Shelf(scratch), partition, column
-        self._parts: list[list[np.ndarray | _Spilled]] = [[] for _ in partition.first_word[1:]]
+        self._tickets: list[_Ticket] = []
+        self._ends: list[np.ndarray] = []  # where each part ends in each block
 
     def put(self, rows: np.ndarray) -> None:
-        dealt = np.empty_like(rows)
-        ends = sort_into_bins(rows, self._column, self._partition.part_of, len(self._parts), dealt).tolist()
-        for part, start, stop in zip(self._parts, [0, *ends], ends, strict=False):
-            if start < stop:
-                part.append(self._shelf.keep(dealt[start:stop]))
+        if len(rows):
+            parts, dealt = len(self._partition.first_word) - 1, np.empty_like(rows)
+            self._ends.append(
+                sort_into_bins(rows, self._column, self._partition.part_of, parts, dealt).astype(np.int32)
+            )
+            self._tickets.append(self._shelf.keep(dealt))
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        for part, words in zip(self._parts, np.diff(self._partition.first_word), strict=True):
-            for rows in self._batches(part, whole=words > 1):
+        starts = [0] * len(self._tickets)
+        for part, words in enumerate(np.diff(self._partition.first_word).tolist()):
+            stops = [ends.item(part) for ends in self._ends]
+            size = sum(stops) - sum(starts)
+            # The part of a single word may be of any size, but is in order already.
+            for rows in self._gather(starts, stops, size if words > 1 else self._partition.block):
                 if words > 1:
                     sort_into_bins(rows, self._column, self._partition.rank, words, out := np.empty_like(rows))
                     rows = out
                 yield rows
+            starts = stops
+        self._ends.clear()
+        while self._tickets:
+            self._shelf.drop(self._tickets.pop())
 
-    def _batches(self, part: list[np.ndarray | _Spilled], whole: bool) -> Iterator[np.ndarray]:
-        """Empty a part. That of a single word may be of any size, but is in order already."""
-        part.reverse()
-        while part:
-            pieces, size = [], 0
-            while part and (whole or size < self._partition.block):
-                pieces.append(self._shelf.fetch(part.pop()))
-                size += len(pieces[-1])
-            rows = np.concatenate(pieces)
-            pieces.clear()
-            yield rows
+    def _gather(self, starts: list[int], stops: list[int], most: int) -> Iterator[np.ndarray]:
+        """The rows start:stop of each block, joined into arrays of `most` rows or fewer."""
+        left, filled = sum(stops) - sum(starts), 0
+        for ticket, start, stop in zip(self._tickets, starts, stops, strict=True):
+            while start < stop:
+                if not filled:
+                    rows = np.empty((min(most, left), ticket.shape[1]), np.int32)
+                count = min(stop - start, len(rows) - filled)
+                self._shelf.copy(ticket, start, rows[filled : filled + count])
+                start, left, filled = start + count, left - count, (filled + count) % len(rows)
+                if not filled:
+                    yield rows
