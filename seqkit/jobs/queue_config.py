@@ -53,7 +53,7 @@ def submission(request: Request) -> Submission:
 
 def _read(path: str) -> tuple[list[str], dict[str, dict[str, list[str]]], dict[str, str]]:
     """The command, the words for each value of each option, and the options' defaults."""
-    command = ["sbatch"]
+    command: list[str] = []
     rules: dict[str, dict[str, list[str]]] = {}
     defaults = {}
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
@@ -72,6 +72,8 @@ def _read(path: str) -> tuple[list[str], dict[str, dict[str, list[str]]], dict[s
                         f"{path}:{number}: expected 'command sbatch ...', 'option NAME=VALUE ...' or 'default "
                         f"NAME=VALUE', in UTF-8 and with every quote closed, but found {line.strip()[:80]!r}"
                     )
+    if not command:
+        raise InputError(f"{path} does not say what submits a job; add a line such as 'command sbatch'")
     if os.path.basename(command[0]) == "qsub":
         raise InputError(f"{path} submits with qsub, so it is not for Slurm; use Kaldi's queue.pl with it")
     return command, rules, defaults

@@ -18,6 +18,7 @@ from seqkit.io.models import read_model, write_model
 KIND, VERSION = "job-payload", 1
 # Each mapped file holds a descriptor open, so a caller that keeps many small results must get copies.
 MAPPED_BYTES = 1 << 24
+_CACHE_LINE = 64  # copies start on one, as the arrays of `lanes.zeros` do for speed
 
 
 def write_payload(path: Path, value: Any) -> None:
@@ -135,7 +136,9 @@ class _Unpacker:
 def _restore(mapped: np.ndarray, writable: bool) -> np.ndarray:
     if not writable and mapped.nbytes >= MAPPED_BYTES and mapped.flags.aligned:
         return mapped
-    array = mapped.copy()
+    spare = np.empty(mapped.nbytes + _CACHE_LINE, np.uint8)
+    array = np.ndarray(mapped.shape, mapped.dtype, spare, -spare.ctypes.data % _CACHE_LINE)
+    array[...] = mapped
     array.flags.writeable = writable
     return array
 

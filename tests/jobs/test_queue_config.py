@@ -43,7 +43,12 @@ def test_a_configuration_is_honoured(text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("\noption mem\n", "q.conf:2: expected"), ("command 'sbatch", "q.conf:1"), ("command qsub", "not for Slurm")],
+    [
+        ("\noption mem\n", "q.conf:2: expected"),
+        ("command 'sbatch", "q.conf:1"),
+        ("command qsub", "not for Slurm"),
+        ("", "does not say"),
+    ],
 )
 def test_a_bad_configuration_is_refused(text, message):
     Path("q.conf").write_text(text)

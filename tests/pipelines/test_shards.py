@@ -88,7 +88,10 @@ def test_records_come_back_the_same(round_trip, tasks):
 
 def test_large_read_only_arrays_are_mapped(round_trip):
     small, large = (np.frombuffer(bytes(size), np.float32) for size in (64, payloads.MAPPED_BYTES))
-    assert [array.flags.owndata for array in round_trip([small, large])] == [True, False]
+    small, large = round_trip([small, large])
+    assert small.base.flags.owndata
+    assert small.ctypes.data % 64 == 0
+    assert not large.base.flags.owndata
 
 
 def test_other_values_are_refused(round_trip, tasks):
