@@ -16,7 +16,19 @@ from seqkit.io.pipes import command_output
 from seqkit.io.scp import locate
 from seqkit.io.wav import Layout, encode_wav, find_samples
 
-EXTENSIONS = (".wav", ".wave", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".ogg", ".opus", ".mp3", ".m4a")
+EXTENSIONS: tuple[str, ...] = (
+    ".wav",
+    ".wave",
+    ".flac",
+    ".sph",
+    ".nist",
+    ".wv1",
+    ".wv2",
+    ".ogg",
+    ".opus",
+    ".mp3",
+    ".m4a",
+)
 EXTENSIONS += (".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".rf64")
 SIGNATURE = re.compile(rb"(RIFF|RIFX|RF64)....WAVE|NIST_1A\n|fLaC[\0\x80]|OggS\0|FORM....AIF|ID3[\2-\4]", re.DOTALL)
 _BLOCK = 2**20  # samples decoded at a time, so that a false length in a header allocates nothing

@@ -2,14 +2,14 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from seqkit.errors import InputError, UtteranceError, log
+from seqkit.errors import InputError, Tally, UtteranceError, log
 from seqkit.io.archives import key_of_file, open_npz, read_npy, read_whole, scan_archive
 from seqkit.io.audio import EXTENSIONS, Recording, Wave
 from seqkit.io.compression import Compressed
@@ -18,7 +18,7 @@ from seqkit.io.files import display_name, open_input
 from seqkit.io.objects import KINDS, Kind, Posterior, kind_of, read_object
 from seqkit.io.pipes import command_output, read_pipe
 from seqkit.io.scp import duplicate, locate, parse_scp, read_scp, select
-from seqkit.io.specifiers import Source
+from seqkit.io.specifiers import Source, parse_source
 from seqkit.io.text import decode_lines
 
 _ADVICE = {
@@ -77,6 +77,27 @@ def table_entries(source: Source, kind: Kind | None = None, double: bool = False
         paths = find_audio(source.path) if source.form == "folder" else {key_of_file(source.path): source.path}
         for key, path in paths.items():
             yield TableEntry(key, path, partial(Recording, path))
+
+
+def chosen_entries(
+    spec: str, kind: Kind | None, include: list[str] | None, exclude: Iterable[str], first: int | None, tally: Tally
+) -> Generator[TableEntry, None, None]:
+    """The `first` entries that are included and not excluded. `tally` skips the included keys that are absent."""
+    dropped = set(exclude)
+    missing = dict.fromkeys(key for key in include or () if key not in dropped)
+    count, last = 0, None
+    for entry in table_entries(parse_source(spec, kind), kind):
+        last = entry.key
+        if entry.key in missing or (include is None and entry.key not in dropped):
+            missing.pop(entry.key, None)
+            yield entry
+            if (count := count + 1) == first:
+                return
+    if last and not count:
+        sample = f", and the list such as '{include[0]}'" if include else ""
+        raise InputError(f"no entry was chosen: {spec} has keys such as '{last}'{sample}")
+    for key in missing:
+        tally.skip(key, f"it is not in {spec}")
 
 
 def _same(item: Any) -> Any:

@@ -24,8 +24,8 @@ class Source(NamedTuple):
 class Target(NamedTuple):
     form: Literal["ark", "scp", "npz"]  # scp: each entry goes to the file that an existing script names for it
     path: str
-    index: str | None = None  # the scp file to write beside an archive
-    command: bool = False  # whether a `path` or `index` that begins with | is a command
+    script: str | None = None  # the scp file to write beside an archive
+    command: bool = False  # whether a `path` or `script` that begins with | is a command
     text: bool = False
     flush: bool = False
     permissive: bool = False

@@ -91,8 +91,8 @@ def _is_stream(path: str, command: bool) -> bool:
 @contextmanager
 def _archive(target: Target) -> Iterator[Put]:
     streamed = _is_stream(target.path, target.command)
-    if target.index:
-        _check_pair(target, target.index, streamed)
+    if target.script:
+        _check_pair(target, target.script, streamed)
     position, binary, worded = 0, False, False
     lines: list[bytes] = []
 
@@ -107,16 +107,16 @@ def _archive(target: Target) -> Iterator[Put]:
         archive.write(body)
         if target.flush:
             archive.flush()
-        if target.index:
+        if target.script:
             lines.append(b"%b%b:%d\n" % (label, os.fsencode(target.path), position + len(label)))
             position += len(label) + len(head) + len(body)
 
     # Both drafts are complete, then the old index goes, then the archive and the new index take their names.
     # Killed at any point, we leave an index with its own archive or none.
     with ExitStack() as stack:
-        index = stack.enter_context(_open(target.index, target.command)) if target.index else None
-        in_file = target.index and not _is_stream(target.index, target.command)
-        with _open(target.path, target.command, target.index if in_file else None) as archive:
+        index = stack.enter_context(_open(target.script, target.command)) if target.script else None
+        in_file = target.script and not _is_stream(target.script, target.command)
+        with _open(target.path, target.command, target.script if in_file else None) as archive:
             try:
                 yield put
             except BaseException:
