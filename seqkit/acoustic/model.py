@@ -7,7 +7,7 @@ import numpy as np
 
 from seqkit.acoustic import topology
 from seqkit.acoustic.topology import STATES
-from seqkit.acoustic.tree import Questions, Tree, is_sound, stumps
+from seqkit.acoustic.tree import Questions, Tree, is_sound, roots_of_leaves, stumps
 from seqkit.frontend.chain import FrontEnd
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile, read_model, write_model
@@ -52,6 +52,16 @@ class AcousticModel:
     def is_noise(self) -> np.ndarray:
         """(phones,) bool."""
         return np.array([phone in self.noises for phone in self.phones])
+
+    @property
+    def pdf_phones(self) -> np.ndarray:
+        """(pdfs,) the phone that each belongs to."""
+        return roots_of_leaves(self.tree) // STATES
+
+    @property
+    def noise_pdfs(self) -> np.ndarray:
+        """(pdfs,) bool."""
+        return self.is_noise[self.pdf_phones]
 
     def hmms(self) -> Hmms:
         loop, phones = self.self_loop.astype(np.float64), len(self.phones)

@@ -44,21 +44,26 @@ def is_sound(tree: Tree, roots: int, features: int, values: int) -> bool:
         and ((feature >= 0) & (feature < features)).all()
         and (members.shape[1] >= values or not asks.any())
         and ((tree.child[asks] > np.flatnonzero(asks)) & (tree.child[asks] < len(asks) - 1)).all()
+        and np.array_equal(np.sort(tree.child[asks]), np.arange(roots, len(asks), 2))
         and np.array_equal(np.sort(tree.child[~asks]), np.arange(tree.leaves))
     )
+
+
+def roots_of_leaves(tree: Tree) -> np.ndarray:
+    """(leaves,) the root above each."""
+    root, asks = np.arange(len(tree.child)), tree.question >= 0
+    for node, child in zip(np.flatnonzero(asks).tolist(), tree.child[asks].tolist(), strict=True):
+        root[child] = root[child + 1] = root[node]
+    return root[~asks][np.argsort(tree.child[~asks])]
 
 
 @kernel
 def find_leaf(tree: Tree, root: int, context: np.ndarray | tuple[int, ...]) -> int:
     node = np.int64(root)
-    while (question := tree.question[node]) >= 0:
+    while tree.question[node] >= 0:
+        question = tree.question[node]
         node = tree.child[node] + (not tree.questions.members[question, context[tree.questions.feature[question]]])
     return tree.child[node]
-
-
-class Leaves(NamedTuple):
-    root: np.ndarray  # (leaves,) the root above each
-    stats: np.ndarray  # (leaves, 1 + 2 dim) of the contexts that reach it
 
 
 def grow(
@@ -71,15 +76,16 @@ def grow(
     leaves: int,
     variance_floor: np.ndarray,
     min_count: float,
-) -> tuple[Tree, Leaves]:
+) -> tuple[Tree, np.ndarray]:
     """Split, best gain in likelihood first, until there are `leaves` or no split leaves `min_count` frames each side.
 
     Row i of `contexts`, (seen, features), belongs under `root[i]` and has the Gaussian statistics `stats[i]`.
+    Returns the tree and the statistics of each leaf.
     """
     contexts, floor = np.array(contexts, np.int32, order="C"), np.array(variance_floor, np.float64)
     by_root = np.argsort(root, kind="stable")
     held = np.split(by_root, np.searchsorted(root[by_root], np.arange(1, roots)))
-    origin, question, child = list(range(roots)), [-1] * roots, [0] * roots
+    question, child = [-1] * roots, [0] * roots
     totals: list[np.ndarray] = []
     candidates: list[tuple[float, int, int]] = []
 
@@ -100,16 +106,14 @@ def grow(
         yes = questions.members[asked, contexts[held[node], questions.feature[asked]]]
         for side in (yes, ~yes):
             held.append(held[node][side])
-            origin.append(origin[node])
             question.append(-1)
             child.append(0)
             consider(len(held) - 1)
 
     tree = Tree(questions, np.array(question, np.int32), np.array(child, np.int32))
     ends = np.flatnonzero(tree.question < 0)
-    ends = ends[np.argsort(np.array(origin)[ends], kind="stable")]  # the leaves of one root are neighbours
     tree.child[ends] = np.arange(len(ends))
-    return tree, Leaves(np.array(origin)[ends], np.array(totals)[ends])
+    return tree, np.array(totals)[ends]
 
 
 @kernel

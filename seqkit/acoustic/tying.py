@@ -11,8 +11,7 @@ from seqkit.acoustic.model import FIRST_STAY, AcousticModel
 from seqkit.acoustic.topology import PLACES, STATES
 from seqkit.acoustic.updates import variance_floor
 from seqkit.markov.mixtures import single_gaussians
-from seqkit.markov.statistics import mean_and_variance
-from seqkit.native import kernel
+from seqkit.markov.statistics import add_by_class, mean_and_variance
 
 MIN_LEAF_FRAMES = 30
 
@@ -30,28 +29,15 @@ def context_statistics(
     is_noise: np.ndarray, frames: np.ndarray, labels: np.ndarray, first_frame: np.ndarray | None = None
 ) -> ContextStatistics:
     """Statistics for every state of every triphone in an alignment of `frames`."""
-    if len(labels) != len(frames):
-        raise ValueError("the alignment and the frames differ in length")
-    (left, phone, right, place), start, duration = topology.segments(labels, first_frame)
+    (left, phone, right, place), _, duration = topology.segments(labels, first_frame)
     context = [np.where(is_noise[phone], 0, feature)[:, None] for feature in (left, right, place)]
     keys = np.ravel_multi_index((phone[:, None], np.arange(STATES), *context), _shape(len(is_noise)))
     key, row = np.unique(keys.ravel(), return_inverse=True)
+    rows = np.full(len(labels), -1)
+    rows[labels != topology.UNALIGNED] = np.repeat(row, duration.ravel())
     table = np.zeros((len(key), 1 + 2 * frames.shape[1]))
-    _sum_runs(frames, (start[:, None] + np.cumsum(duration, axis=1) - duration).ravel(), duration.ravel(), row, table)
+    add_by_class(table, frames, rows)
     return ContextStatistics(key, table)
-
-
-@kernel
-def _sum_runs(frames: np.ndarray, start: np.ndarray, length: np.ndarray, row: np.ndarray, table: np.ndarray) -> None:
-    dim = frames.shape[1]
-    for run in range(len(row)):
-        table[row[run], 0] += length[run]
-        sums, squares = table[row[run], 1:], table[row[run], 1 + dim :]
-        for t in range(start[run], start[run] + length[run]):
-            frame = frames[t]
-            for d in range(dim):
-                sums[d] += frame[d]
-                squares[d] += np.float64(frame[d]) * frame[d]
 
 
 def merge(parts: Iterable[ContextStatistics]) -> ContextStatistics:
@@ -94,15 +80,14 @@ def tie_states(model: AcousticModel, stats: ContextStatistics, leaves: int) -> A
     phone, state, *features = np.unravel_index(stats.key, _shape(phones))
     root, floor = phone * STATES + state, variance_floor(stats.table)
 
-    def grow(questions: tree.Questions) -> tuple[tree.Tree, tree.Leaves]:
-        options = {"leaves": leaves, "variance_floor": floor, "min_count": MIN_LEAF_FRAMES}
-        return tree.grow(phones * STATES, root, np.stack(features, axis=1), stats.table, questions, **options)  # type: ignore[arg-type]
-
-    by_state = grow(tree.stumps(0).questions)[1].stats.reshape(phones, STATES, -1)
-    grown, found = grow(find_questions(by_state, floor))
-    counts = found.stats[:, 0]
+    by_state = np.stack([np.bincount(root, column, phones * STATES) for column in stats.table.T], axis=1)
+    questions, contexts = find_questions(by_state.reshape(phones, STATES, -1), floor), np.stack(features, axis=1)
+    grown, found = tree.grow(
+        len(by_state), root, contexts, stats.table, questions, leaves=leaves, variance_floor=floor, min_count=MIN_LEAF_FRAMES
+    )
+    counts = found[:, 0]
     # A state that was hardly seen starts from the Gaussian of all the data.
-    mean, variance = mean_and_variance(np.where(counts[:, None] >= 3, found.stats, stats.table.sum(axis=0)))
+    mean, variance = mean_and_variance(np.where(counts[:, None] >= 3, found, by_state.sum(axis=0)))
     return dataclasses.replace(
         model,
         tree=grown,

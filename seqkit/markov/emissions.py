@@ -27,7 +27,7 @@ class Emissions(NamedTuple):
 
 def from_mixtures(model: Scorer, frames: np.ndarray) -> Emissions:
     pdfs = len(model.first) - 1
-    frames, work = mixtures.checked_frames(model, frames), mixtures.scratch(model)
+    frames, work = mixtures.checked_frames(frames, model.dim), mixtures.scratch(model)
     return Emissions(np.empty((0, pdfs)), model, frames, work, lanes.zeros(pdfs, WIDTH), np.full(pdfs + 1, -1))
 
 

@@ -4,6 +4,7 @@ One mixture is scored for sixteen frames at once, a frame in each SIMD lane. Tha
 unlike a matrix product it lets a beam search score only the mixtures that it reaches.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -75,10 +76,10 @@ def scratch(model: Scorer) -> Scratch:
     return Scratch(lanes.zeros(4 * model.terms.shape[1], WIDTH), lanes.zeros(most, WIDTH))
 
 
-def checked_frames(model: Scorer, frames: np.ndarray) -> np.ndarray:
+def checked_frames(frames: np.ndarray, dim: int) -> np.ndarray:
     """`frames` as the kernels take them. A read-only view, so that mapped files need no second compilation."""
-    if frames.ndim != 2 or frames.shape[1] != model.dim:
-        raise ValueError(f"the mixtures have {model.dim} dimensions, but the frames have shape {frames.shape}")
+    if frames.ndim != 2 or frames.shape[1] != dim:
+        raise ValueError(f"{dim} dimensions are needed, but the frames have shape {frames.shape}")
     view = np.ascontiguousarray(frames, np.float32).view()
     view.flags.writeable = False
     return view
@@ -123,10 +124,18 @@ def _squared(model: Scorer, g: int, q: int, k: int, work: Scratch) -> Lanes:
 
 def log_likelihoods(model: Scorer, frames: np.ndarray) -> np.ndarray:
     """(frames, pdfs) float32 natural logs, for `frames` of shape (frames, dim)."""
-    pdfs = len(model.first) - 1
-    out = np.empty((len(frames), pdfs), np.float32)
-    _score_all(model, checked_frames(model, frames), scratch(model), lanes.zeros(pdfs, WIDTH), out)
-    return out
+    return next(log_likelihood_blocks(model, frames, max(len(frames), 1)), np.empty((0, len(model.first) - 1), np.float32))
+
+
+def log_likelihood_blocks(model: Scorer, frames: np.ndarray, size: int | None = None) -> Iterator[np.ndarray]:
+    """`log_likelihoods` for `size` frames at a time: by default as many as stay in the processor's cache."""
+    frames, work, scores = checked_frames(frames, model.dim), scratch(model), lanes.zeros(len(model.first) - 1, WIDTH)
+    size = size or WIDTH * max(1, (1 << 18) // scores.size)
+    for start in range(0, len(frames), size):
+        block = frames[start : start + size]
+        out = np.empty((len(block), len(scores)), np.float32)
+        _score_all(model, block, work, scores, out)
+        yield out
 
 
 @kernel

@@ -34,6 +34,25 @@ def mean_and_variance(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, squares * share - mean**2
 
 
+def add_by_class(table: np.ndarray, frames: np.ndarray, classes: np.ndarray) -> None:
+    """Add each frame to the row of `table` that `classes`, (frames,), names. A negative class leaves it out."""
+    if len(classes) != len(frames) or classes.max(initial=-1) >= len(table):
+        raise ValueError("the classes do not fit the frames and the table")
+    _add_by_class(table, checked_frames(frames, table.shape[1] // 2), np.array(classes, np.int64))
+
+
+@kernel
+def _add_by_class(table: np.ndarray, frames: np.ndarray, classes: np.ndarray) -> None:
+    dim = frames.shape[1]
+    for t in range(len(frames)):
+        if classes[t] >= 0:
+            table[classes[t], 0] += 1
+            frame, sums, squares = frames[t], table[classes[t], 1:], table[classes[t], 1 + dim :]
+            for d in range(dim):
+                sums[d] += frame[d]
+                squares[d] += np.float64(frame[d]) * frame[d]
+
+
 def accumulate(
     model: Scorer, frames: np.ndarray, occupancy: Occupancy, observed: np.ndarray | None = None
 ) -> tuple[np.ndarray, float]:
@@ -41,8 +60,8 @@ def accumulate(
 
     With `observed`, a second version of the same frames, the posteriors come from `frames` and the sums from it.
     """
-    frames = checked_frames(model, frames)
-    observed = frames if observed is None else checked_frames(model, observed)
+    frames = checked_frames(frames, model.dim)
+    observed = frames if observed is None else checked_frames(observed, model.dim)
     groups = _group(model, occupancy, min(len(frames), len(observed)))
     work, width = scratch(model), -(-(1 + 2 * model.dim) // WIDTH) * WIDTH
     stats = np.empty((len(model.constant), 1 + 2 * model.dim))
@@ -57,7 +76,7 @@ def expectations(model: Scorer, frames: np.ndarray, occupancy: Occupancy, values
     padded = lanes.zeros(len(model.constant), -(-columns // WIDTH) * WIDTH)
     padded[:, :columns] = values
     out = lanes.zeros(len(occupancy.frame), padded.shape[1])
-    _expectations(model, checked_frames(model, frames), groups, scratch(model), padded, out)
+    _expectations(model, checked_frames(frames, model.dim), groups, scratch(model), padded, out)
     return out[:, :columns]
 
 

@@ -1,0 +1,75 @@
+"""`seqkit decode`: speech to words."""
+
+from typing import Annotated
+
+import typer
+
+from seqkit.cli.common import MaxSkipped, progress, single
+from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.errors import MAX_SKIPPED, Tally
+
+app = single()
+
+
+@app.command()
+def decode(
+    paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP", show_default=False)],
+    lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 1]")] = None,
+    word_penalty: Annotated[float, typer.Option(help="Cost of each word, in natural logs of the LM.")] = 0.0,
+    beam: Annotated[float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")] = None,
+    max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 7000,
+    min_active: Annotated[int, typer.Option(min=0, help="Fewest HMMs kept in a frame.")] = 50,
+    lattices: Annotated[str | None, typer.Option(metavar="FILE", help="Write word lattices too.")] = None,
+    lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind their paths may be.")] = 6.0,
+    loglikes: Annotated[bool, typer.Option(help="INPUT is a table of log-likelihoods of MODEL's tied states.")] = False,
+    priors: Annotated[str | None, typer.Option(metavar="FILE", help="It holds log posteriors: divide by these.")] = None,
+    ctc: Annotated[str | None, typer.Option(metavar="TOKENS", help="INPUT is a CTC model's output; give no MODEL.")] = None,
+    blank: Annotated[str | None, typer.Option(metavar="TOKEN", help="The CTC blank. [default: by its name]")] = None,
+    frame_shift: Annotated[
+        float | None, typer.Option(min=0.01, help="Of log-likelihoods, in ms. [default: the model's; CTC 20]")
+    ] = None,
+    channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
+    allow_upsample: Annotated[bool, typer.Option(help="Take audio of a lower rate than the model's.")] = False,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+) -> None:
+    """Recognise speech. A speaker-adapted model runs its extra passes by itself.
+
+    \b
+    MODEL    an acoustic model from `seqkit hmm`
+    LEXICON  pronunciations: a file, or a Kaldi dict folder
+    LM       an n-gram model: ARPA, gzipped or not, or from `seqkit lm copy`
+    INPUT    a data directory, an audio file, a folder of them, or a table
+    HYP      output: a line for each utterance, its key and then its words
+
+    Example: seqkit decode exp/tri/final.mdl lexicon.txt lm.arpa.gz data/test test.hyp
+    """
+    if len(paths) != (4 if ctc else 5):
+        raise typer.BadParameter(f"give {'' if ctc else 'MODEL '}LEXICON LM INPUT HYP; there are {len(paths)} arguments")
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.lm.ngram import read_ngram
+    from seqkit.pipelines import decoding, outside
+    from seqkit.pipelines.shards import Shards
+    from seqkit.search.ctc import read_tokens
+    from seqkit.search.decoder import SearchOptions
+    from seqkit.search.lattice import Weights
+
+    *_, lexicon, lm, source, hyp = paths
+    weights = Weights((1.0 if ctc else 15.0) if lm_weight is None else lm_weight, word_penalty)
+    options = SearchOptions(beam or (15.0 if ctc else 13.0), lattice_beam, max_active, min_active)
+    shards, tally = Shards(jobs, cmd), Tally(max_skipped)
+    if ctc:
+        tokens, shift = read_tokens(ctc), 0.02
+        recogniser = outside.ctc_recogniser(tokens, read_lexicon(lexicon), read_ngram(lm), weights, options, blank)
+    else:
+        model = read_acoustic_model(paths[0])
+        shift = model.front_end.frame_shift
+        recogniser = decoding.Recogniser(model, read_lexicon(lexicon), read_ngram(lm), weights, options)
+    if ctc or loglikes or priors:
+        table = outside.read_outputs(source, recogniser.columns, tally, ctc=bool(ctc), priors=priors)
+        found, shift = recogniser.decode_loglikes(table, shards, hyp), frame_shift / 1000 if frame_shift else shift
+    else:
+        found = recogniser.decode(source, tally, shards, hyp, channel=channel, allow_upsample=allow_upsample)
+    recogniser.write(progress(found, "Decoding"), hyp, lattices, shift, tally)

@@ -1,0 +1,114 @@
+"""`seqkit hmm`: the whole stages of training, and then their pieces."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from seqkit.cli import hmm_steps
+from seqkit.cli.arguments import Beam, Data, Dim, LexiconPath, NewModel, NormVars, RetryBeam, Splice
+from seqkit.cli.common import MaxSkipped, Seed, bundled, group
+from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.errors import MAX_SKIPPED
+
+if TYPE_CHECKING:
+    from seqkit.pipelines.training import Options
+
+app = group("Train acoustic models, by whole stages or step by step.")
+
+Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model that gives the first alignment.")]
+Leaves = Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")]
+
+
+def _options(
+    gaussians: Annotated[int | None, typer.Option(min=1, help="In all. [default: by the amount of data]")] = None,
+    num_iters: Annotated[int | None, typer.Option(min=1, help="Iterations. [default: 40 for mono, else 35]")] = None,
+    baum_welch: Annotated[bool, typer.Option("--baum-welch/--viterbi", help="Sum over paths, or take the best.")] = False,
+    beam: Beam = 10.0,
+    retry_beam: RetryBeam = 40.0,
+    seed: Seed = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+) -> "Options":
+    from seqkit.pipelines.shards import Shards
+    from seqkit.pipelines.training import Options
+    from seqkit.search.aligner import Beams
+
+    return Options(gaussians, num_iters, baum_welch, Beams(beam, retry_beam), seed, max_skipped, Shards(jobs, cmd))
+
+
+def _train(stage: str, data: str, lexicon: str, previous: str, out: str, options: "Options", **particulars: Any) -> None:
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.pipelines import training
+
+    getattr(training, stage)(data, read_lexicon(lexicon), read_acoustic_model(previous), out, options, **particulars)
+
+
+@app.command()
+@bundled("options", _options)
+def train_mono(
+    data: Data,
+    lexicon: LexiconPath,
+    out: NewModel,
+    options: "Options",
+    shortest: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Use the N shortest utterances; 0 for all. [default: an hour's]")
+    ] = None,
+    norm_vars: NormVars = False,
+) -> None:
+    """Train monophones from a flat start.
+
+    Example: seqkit hmm train-mono exp/train lexicon.txt exp/mono/final.mdl
+    """
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.pipelines import training
+
+    training.train_mono(data, read_lexicon(lexicon), out, options, shortest=shortest, norm_vars=norm_vars)
+
+
+@app.command()
+@bundled("options", _options)
+def train_tied(
+    data: Data, lexicon: LexiconPath, previous: Previous, out: NewModel, options: "Options", leaves: Leaves = None
+) -> None:
+    """Train cross-word triphones, tied by a decision tree.
+
+    Example: seqkit hmm train-tied exp/train lexicon.txt exp/mono/final.mdl exp/tri/final.mdl
+    """
+    _train("train_tied", data, lexicon, previous, out, options, leaves=leaves)
+
+
+@app.command()
+@bundled("options", _options)
+def train_lda(
+    data: Data,
+    lexicon: LexiconPath,
+    previous: Previous,
+    out: NewModel,
+    options: "Options",
+    leaves: Leaves = None,
+    splice: Splice = 3,
+    dim: Dim = 40,
+) -> None:
+    """Train triphones on spliced frames, with LDA and MLLT.
+
+    Example: seqkit hmm train-lda exp/train lexicon.txt exp/tri/final.mdl exp/lda/final.mdl
+    """
+    _train("train_lda", data, lexicon, previous, out, options, leaves=leaves, splice=splice, dim=dim)
+
+
+@app.command()
+@bundled("options", _options)
+def train_sat(
+    data: Data, lexicon: LexiconPath, previous: Previous, out: NewModel, options: "Options", leaves: Leaves = None
+) -> None:
+    """Train triphones that adapt to each speaker by fMLLR.
+
+    Example: seqkit hmm train-sat exp/train lexicon.txt exp/lda/final.mdl exp/sat/final.mdl
+    """
+    _train("train_sat", data, lexicon, previous, out, options, leaves=leaves)
+
+
+for step in (hmm_steps.init, hmm_steps.align, hmm_steps.accumulate, hmm_steps.sum_, hmm_steps.update, hmm_steps.tree):
+    app.command(step.__name__.rstrip("_"))(step)

@@ -1,0 +1,222 @@
+"""Recognition: from features or from another model's log-likelihoods to lattices, in as many passes as it takes."""
+
+import dataclasses
+import functools
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from seqkit.acoustic.model import AcousticModel
+from seqkit.corpus.lexicon import Lexicon
+from seqkit.features.matrices import apply_transform
+from seqkit.frontend.chain import FrontEnd
+from seqkit.frontend.inputs import FeatureSet, open_features
+from seqkit.io.files import AnyPath, open_output
+from seqkit.errors import Tally
+from seqkit.pipelines.scratch import home_of, scratch_for
+from seqkit.lm.ngram import NgramModel
+from seqkit.markov.mixtures import Scorer, log_likelihood_blocks, scorer
+from seqkit.pipelines.shards import Shards, task
+from seqkit.search import lattice
+from seqkit.search.decoder import BEAM_SCALE, Decoded, Decoder, SearchOptions
+from seqkit.search.lattice import NO_WORD, Lattice, Weights
+from seqkit.search.network import Network, build_network
+from seqkit.search.transcripts import offsets, spell
+from seqkit.search.units import TiedStates, Units
+
+log = logging.getLogger(__name__)
+
+_BATCH_FRAMES = 2000  # of one work item
+_HELD_VALUES = 1 << 26  # log-likelihoods that wait in memory for a thread or a job
+
+
+class Hypothesis(NamedTuple):
+    key: str
+    words: list[str]
+    lattice: Lattice  # its words index `Recogniser.words`
+
+
+@dataclasses.dataclass(frozen=True)
+class _Search:
+    network: Network
+    weights: Weights
+    options: SearchOptions
+    scale: float
+
+    @functools.cached_property
+    def _idle(self) -> list[Decoder]:
+        return []
+
+    def run(self, blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, Decoded]:
+        """The best words, and the lattice."""
+        try:
+            decoder = self._idle.pop()
+        except IndexError:
+            decoder = Decoder(self.network, self.weights, self.options, self.scale)
+        decoded = decoder.decode(blocks)
+        self._idle.append(decoder)
+        words = decoded.lattice.word[lattice.best_path(decoded.lattice, self.weights)]
+        return words[words != NO_WORD], decoded
+
+
+class Recogniser:
+    """A lexicon and an LM, ready to search. `model` is ours, or the `Units` of a CTC model."""
+
+    def __init__(
+        self,
+        model: AcousticModel | Units,
+        lexicon: Lexicon,
+        lm: NgramModel,
+        weights: Weights = Weights(),
+        options: SearchOptions = SearchOptions(),
+        *,
+        beam_scale: float = BEAM_SCALE,
+    ) -> None:
+        self.model, self.words, self.weights = model, lm.words, weights
+        if isinstance(model, AcousticModel):
+            lexicon, model = lexicon.for_phones(model.phones), TiedStates(model.hmms())
+        self._lexicon, self._unknown = lexicon, lm.unknown
+        self._search = _Search(build_network(model, lexicon, lm), weights, options, beam_scale)
+
+    @property
+    def columns(self) -> int:
+        """The width of the log-likelihoods that it searches."""
+        return self._search.network.columns
+
+    def decode(
+        self,
+        source: AnyPath,
+        tally: Tally | None = None,
+        shards: Shards = Shards(),
+        beside: AnyPath | None = None,
+        *,
+        channel: int | None = None,
+        allow_upsample: bool = False,
+    ) -> Iterator[Hypothesis]:
+        """Decode a data directory, audio or features, adapting to each speaker first if the model was trained that way.
+
+        Temporary files go `beside` that output file if there are jobs to see them.
+        """
+        model, tally = self.model, tally or Tally()
+        assert isinstance(model, AcousticModel)
+        with (
+            scratch_for(beside if shards.remote else None) as folder,
+            open_features(
+                os.fspath(source), model.front_end.source, tally, scratch=folder, channel=channel, allow_upsample=allow_upsample
+            ) as features,
+        ):
+            shards = dataclasses.replace(shards, folder=folder)
+            transforms = self._adapt(model, features, folder, shards) if model.unadapted else None
+            work = _Work(self._search, scorer(model.mixtures), model.front_end, features, transforms, True)
+            yield from self._hypotheses(zip(features.keys, work.over(shards), strict=True))
+
+    def decode_loglikes(
+        self, table: Iterable[tuple[str, np.ndarray]], shards: Shards = Shards(), beside: AnyPath | None = None
+    ) -> Iterator[Hypothesis]:
+        """Decode keyed (frames, `columns`) matrices of log-likelihoods."""
+        shards = dataclasses.replace(shards, folder=home_of(beside)) if beside else shards
+        for group in _groups(table, _HELD_VALUES if shards.remote else _HELD_VALUES // 8):
+            keys, matrices = zip(*group, strict=True)
+            found = shards.map(_decode_matrix, self._search, matrices, [len(matrix) for matrix in matrices])
+            yield from self._hypotheses(zip(keys, found, strict=True))
+
+    def write(
+        self, found: Iterable[Hypothesis], path: AnyPath, lattices: str | None, frame_shift: float, tally: Tally
+    ) -> None:
+        """Write the words as Kaldi `text`, sorted by key, and perhaps the lattices. `frame_shift` is in seconds."""
+        lines = []
+        with open_output(path) as text, ExitStack() as stack:
+            if lattices:
+                from seqkit.search.lattice_table import write_lattices
+
+                table = stack.enter_context(write_lattices(lattices))
+            with tally:
+                for key, words, graph in found:
+                    tally.done += 1
+                    lines.append((key.encode(), f"{' '.join([key, *words])}\n".encode()))
+                    if lattices:
+                        table.add(key, graph, self.words, frame_shift, self.weights)
+            text.writelines(line for _, line in sorted(lines))
+
+    def _adapt(self, model: AcousticModel, features: FeatureSet, scratch: Path, shards: Shards) -> np.ndarray:
+        """Each speaker's fMLLR transform, from a quick search without any and another with the first estimate."""
+        from seqkit.pipelines.passes import Passes
+        from seqkit.search.aligner import Beams
+
+        options = self._search.options
+        quick = options._replace(beam=FIRST_BEAM * options.beam, lattice_beam=0.0, max_active=-(-options.max_active * 2 // 7))
+        search, transforms = dataclasses.replace(self._search, options=quick), None
+        for mixtures in (model.unadapted, model.mixtures)[:ADAPT_PASSES]:
+            assert mixtures is not None
+            work = _Work(search, scorer(mixtures), model.front_end, features, transforms, False)
+            said = [np.array([self._entry(word) for word in words], np.int32) for words, _ in work.over(shards)]
+            passes = Passes(features, spell(self._lexicon, said), scratch, shards)
+            passes.use(model.front_end, transforms)
+            passes.align(model, Beams(), mixtures=mixtures)
+            transforms = passes.fmllr(model, mixtures)
+            for _ in range(REFINE):
+                passes.use(model.front_end, transforms)
+                passes.align(model, Beams())
+                transforms = passes.fmllr(model)
+        assert transforms is not None
+        return transforms
+
+    def _entry(self, word: int) -> int | None:
+        return self._lexicon.unknown if word == self._unknown else self._lexicon.find(self.words[word])
+
+    def _hypotheses(self, results: Iterable[tuple[str, tuple[np.ndarray, Decoded]]]) -> Iterator[Hypothesis]:
+        for key, (words, decoded) in results:
+            if not decoded.complete:
+                log.warning("'%s' seems to end inside a word, which is left out; a wider --beam may find an ending", key)
+            yield Hypothesis(key, lattice.spell(words, self.words), decoded.lattice)
+
+
+FIRST_BEAM, ADAPT_PASSES, REFINE = float(os.environ.get("FB", 10 / 13)), int(os.environ.get("AP", 2)), int(os.environ.get("RF", 0))
+
+
+class _Work(NamedTuple):
+    search: _Search
+    model: Scorer
+    front_end: FrontEnd
+    features: FeatureSet
+    transforms: np.ndarray | None
+    lattices: bool
+
+    def over(self, shards: Shards) -> Iterator:
+        first = offsets(self.features.frames)
+        cuts = [*np.flatnonzero(np.diff(first[:-1] // _BATCH_FRAMES, prepend=-1)).tolist(), len(first) - 1]
+        for batch in shards.map(_decode_features, self, list(zip(cuts, cuts[1:], strict=False)), np.diff(first[cuts]).tolist()):
+            yield from batch
+
+
+@task
+def _decode_features(work: _Work, utterances: tuple[int, int]) -> list[tuple[np.ndarray, Decoded | None]]:
+    found = []
+    for i in range(*utterances):
+        frames = work.features.prepared(i, work.front_end)
+        if work.transforms is not None:
+            frames = apply_transform(frames, work.transforms[work.features.speaker[i]])
+        words, decoded = work.search.run(log_likelihood_blocks(work.model, frames))
+        found.append((words, decoded if work.lattices else None))
+    return found
+
+
+@task
+def _decode_matrix(search: _Search, loglikes: np.ndarray) -> tuple[np.ndarray, Decoded]:
+    return search.run([loglikes])
+
+
+def _groups(table: Iterable[tuple[str, np.ndarray]], values: int) -> Iterator[list[tuple[str, np.ndarray]]]:
+    group, held = [], 0
+    for key, matrix in table:
+        group.append((key, matrix))
+        if (held := held + matrix.size) >= values:
+            yield group
+            group, held = [], 0
+    if group:
+        yield group

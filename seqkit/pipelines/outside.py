@@ -1,0 +1,57 @@
+"""Decoding with other people's acoustic models: what they output, checked and turned into log-likelihoods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqkit.corpus.lexicon import Lexicon
+from seqkit.errors import InputError, Tally
+from seqkit.io.tables import read_matrices
+from seqkit.io.text import read_lines
+from seqkit.lm.ngram import NgramModel
+from seqkit.pipelines.decoding import Recogniser
+from seqkit.search.ctc import for_tokens, log_posteriors
+from seqkit.search.decoder import SearchOptions
+from seqkit.search.lattice import Weights
+
+
+def ctc_recogniser(
+    tokens: list[str],
+    lexicon: Lexicon,
+    lm: NgramModel,
+    weights: Weights = Weights(1.0),
+    options: SearchOptions = SearchOptions(15.0),
+    blank: str | None = None,
+) -> Recogniser:
+    """For a CTC model with these `tokens` as its columns. Beams are plain differences of log probability here."""
+    return Recogniser(*for_tokens(lexicon, tokens, blank), lm, weights, options, beam_scale=1.0)
+
+
+def read_outputs(
+    table: str, columns: int, tally: Tally, *, ctc: bool = False, priors: str | None = None
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Log-likelihoods from a table of them, of log posteriors with a file of `priors`, or of a CTC model's output."""
+    log_priors = read_log_priors(priors, columns) if priors else None
+    for key, matrix in read_matrices(table, tally=tally):
+        if not matrix.size:
+            tally.skip(key, "its matrix is empty")
+            continue
+        if matrix.shape[1] != columns:
+            raise InputError(
+                f"{table}: '{key}' has {matrix.shape[1]} columns, but there are {columns} "
+                + ("tokens" if ctc else "tied states in the model (`seqkit hmm align --targets` numbers them)")
+                + ". A matrix needs a row for each frame and a column for each of these."
+            )
+        matrix = log_posteriors(matrix) if ctc else matrix
+        yield key, matrix if log_priors is None else matrix - log_priors
+
+
+def read_log_priors(path: str, columns: int) -> np.ndarray:
+    """From a text vector of priors or counts, with or without Kaldi's brackets."""
+    try:
+        counts = np.array([word for _, line in read_lines(path) for word in line.strip("[]").split()], np.float64)
+    except ValueError as error:
+        raise InputError(f"{path} is not a list of numbers ({error}); `seqkit hmm align --priors` writes one") from None
+    if len(counts) != columns or not (np.isfinite(counts) & (counts >= 0)).all() or not counts.any():
+        raise InputError(f"{path} has {len(counts)} numbers; it needs {columns} priors or counts, none of them negative")
+    return np.log(np.where(counts > 0, counts / counts.sum(), 1)).astype(np.float32)  # an unseen state gets no boost

@@ -1,0 +1,20 @@
+"""Where temporary files go."""
+
+import os
+import tempfile
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from seqkit.io.files import AnyPath
+from seqkit.jobs.files import scratch_folder
+
+
+def home_of(output: AnyPath) -> Path:
+    """Where the temporary files for `output` belong: beside it, where there is room and where jobs can see them."""
+    is_file = os.fspath(output) != "-" and (os.path.isfile(output) or not os.path.exists(output))
+    return Path(os.path.realpath(output)).parent if is_file else Path.cwd()
+
+
+def scratch_for(output: AnyPath | None) -> AbstractContextManager[Path]:
+    """A new hidden folder beside `output`, or for None among the system's temporary files. It goes when the block ends."""
+    return scratch_folder(Path(tempfile.gettempdir()) if output is None else home_of(output))

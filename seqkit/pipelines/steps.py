@@ -1,0 +1,74 @@
+"""Single steps of training over a data directory, for those who write their own loop."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from seqkit.acoustic.model import AcousticModel
+from seqkit.corpus.lexicon import Lexicon
+from seqkit.errors import InputError, Tally
+from seqkit.features.matrices import MAX_CONTEXT
+from seqkit.frontend.chain import FeatureSource
+from seqkit.io.files import AnyPath
+from seqkit.io.specifiers import parse_target
+from seqkit.io.tables import load_matrix, open_lookup
+from seqkit.pipelines.passes import Passes
+from seqkit.pipelines.shards import Shards
+from seqkit.pipelines.utterances import open_aligned, open_transcribed
+from seqkit.pipelines.scratch import scratch_for
+
+
+def _scratch(output: AnyPath) -> AbstractContextManager[Path]:
+    """`output` may be a table specifier."""
+    target = parse_target(output)
+    return scratch_for("-" if target.command and target.path.startswith("|") else target.path)
+
+
+@contextmanager
+def transcribed_passes(
+    data: AnyPath, lexicon: Lexicon, model: AcousticModel | None, tally: Tally, output: AnyPath, shards: Shards = Shards()
+) -> Iterator[Passes]:
+    """Passes that can align, with their temporary files beside `output`."""
+    source: FeatureSource | None = model.front_end.source if model else None
+    lexicon = lexicon.for_phones(model.phones) if model else lexicon
+    with _scratch(output) as folder, open_transcribed(data, lexicon, source, tally, folder) as (features, transcripts):
+        yield Passes(features, transcripts, folder, dataclasses.replace(shards, folder=folder))
+
+
+@contextmanager
+def aligned_passes(data: AnyPath, alignments: str, model: AcousticModel, tally: Tally, output: AnyPath) -> Iterator[Passes]:
+    """Passes under a stored alignment, with their temporary files beside `output`."""
+    with _scratch(output) as folder, open_aligned(data, alignments, model, tally, folder) as passes:
+        yield passes
+
+
+def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
+    """Have `passes` read the model's input, under the fMLLR matrices that `table` has for each speaker."""
+    if table is None:
+        if model.unadapted:
+            raise InputError("this model expects adapted features; pass --transforms, from `seqkit transform fmllr`")
+        passes.use(model.front_end)
+        return
+    found, speakers, dim = open_lookup(table, "matrix"), passes.features.speakers, model.front_end.dim
+    transforms = np.zeros((len(speakers), dim, dim + 1), np.float32)
+    for speaker in np.unique(passes.features.speaker):
+        if (matrix := found.get(speakers[speaker])) is None or matrix.shape != transforms.shape[1:]:
+            raise InputError(
+                f"{table} has no {dim} x {dim + 1} matrix for speaker '{speakers[speaker]}'; "
+                "make it with `seqkit transform fmllr` on this data and model"
+            )
+        transforms[speaker] = matrix
+    passes.use(model.front_end, transforms)
+
+
+def with_lda(model: AcousticModel, path: str) -> AcousticModel:
+    """`model` behind a front end that splices and projects by the matrix in `path`. It needs a new tree to be of use."""
+    matrix, dim = load_matrix(path), model.front_end.source.dim
+    splice, rest = divmod(matrix.shape[1] - dim, 2 * dim)
+    if rest or not 1 <= splice <= MAX_CONTEXT:
+        raise InputError(f"{path} has {matrix.shape[1]} columns, which is no splicing of {dim}-dimensional features")
+    front_end = dataclasses.replace(model.front_end, deltas=0, splice=splice, projection=matrix)
+    return dataclasses.replace(model, front_end=front_end, unadapted=None)

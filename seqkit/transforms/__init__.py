@@ -1,0 +1,1 @@
+"""Linear transforms from their sufficient statistics. Gathering those from speech is for `seqkit.acoustic`."""
