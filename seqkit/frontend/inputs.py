@@ -170,7 +170,7 @@ def _gathered(
         source = source or FeatureSource(matrix.shape[1])
         if matrix.shape[1] != source.dim:
             raise InputError(
-                f"{name}: '{key}' has {matrix.shape[1]} dimensions, but {source.dim} are needed. Give the raw features: "
+                f"{name}: '{key}' has {matrix.shape[1]} dimensions, but {source.dim} are needed. Give raw features: "
                 "normalisation, deltas and splicing are applied here."
             )
         frames[key], speaker[key] = len(matrix), data.speaker[key] if data else key
