@@ -11,6 +11,7 @@ from seqkit.errors import InputError
 from seqkit.io.audio import SIGNATURE, Recording, Wave
 from seqkit.io.compression import FORMS, Compressed, read_compressed
 from seqkit.io.cursor import Cursor, damaged
+from seqkit.io.decimals import format_rows
 from seqkit.io.wav import encode_wav, is_placeholder
 
 Kind: TypeAlias = Literal["matrix", "vector", "integers", "posterior", "tokens", "audio"]
@@ -216,8 +217,11 @@ def _encode_integers(vector: np.ndarray, text: bool) -> tuple[bytes, Any]:
 def _encode_floats(array: np.ndarray, text: bool) -> tuple[bytes, Any]:
     double = array.dtype == np.float64
     shape = array.shape if array.size else (0,) * array.ndim  # Kaldi refuses 0 x 13
+    if text and array.size and not double and np.isfinite(array).all():
+        rows = format_rows(np.atleast_2d(array))
+        return b" [", (rows if array.ndim == 2 else rows[2:]) + b"]\n"
     if text:
-        row = (b"%r " if double else b"%.7g ") * shape[-1]
+        row = b"%r " * shape[-1]
         template = b"\n  %b" % row * shape[0] if array.ndim == 2 and array.size else b" " + row
         return b" [", template % tuple(array.ravel().tolist()) + b"]\n"
     data = np.ascontiguousarray(array, "<f8" if double else "<f4").ravel().view(np.uint8).data

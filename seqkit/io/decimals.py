@@ -1,0 +1,49 @@
+"""Rows of float32 as Kaldi prints them: C's %.7g."""
+
+import numpy as np
+
+from seqkit.native import kernel
+
+_WIDEST = len("-0.0001234567 ")
+_POWERS = 10.0 ** np.arange(-60, 61)
+_ZERO, _POINT, _MINUS, _PLUS, _E, _SPACE, _NEWLINE = b"0.-+e \n"
+
+
+def format_rows(rows: np.ndarray) -> bytes:
+    """A finite matrix as text. Each row follows a newline and two spaces, and a space follows each number."""
+    text = np.empty(rows.size * _WIDEST + 3 * len(rows), np.uint8)
+    return text[: int(_print_rows(np.array(rows, np.float32, order="C"), _POWERS, text))].tobytes()
+
+
+@kernel
+def _print_rows(rows: np.ndarray, powers: np.ndarray, text: np.ndarray) -> int:
+    at, digits = 0, np.empty(7, np.uint8)
+    for row in rows:
+        text[at], text[at + 1], text[at + 2] = _NEWLINE, _SPACE, _SPACE
+        at += 3
+        for value in row:
+            text[at] = _MINUS
+            at += np.signbit(value)
+            size = abs(np.float64(value))
+            exponent = int(np.floor(np.log10(size))) if size else 0
+            whole = int(np.rint(size * powers[66 - exponent]))  # seven digits
+            if whole >= 10**7:
+                whole, exponent = whole // 10, exponent + 1
+            last = 0  # of the digits that are not trailing zeros
+            for i in range(6, -1, -1):
+                digits[i] = _ZERO + whole % 10
+                last = max(last, i if whole % 10 else 0)
+                whole //= 10
+            plain = -4 <= exponent < 7
+            point = exponent if plain else 0  # the digit that it follows
+            for i in range(min(point, 0), max(last, point) + 1):
+                text[at] = digits[i] if i >= 0 else _ZERO
+                text[at + 1] = _POINT
+                at += 2 if i == point and i < last else 1
+            if not plain:
+                text[at], text[at + 1] = _E, _MINUS if exponent < 0 else _PLUS
+                text[at + 2], text[at + 3] = _ZERO + abs(exponent) // 10, _ZERO + abs(exponent) % 10
+                at += 4
+            text[at] = _SPACE
+            at += 1
+    return at
