@@ -63,7 +63,8 @@ def train(
     options = KneserNeyOptions(order, thresholds, read_word_list(vocab) if vocab else None, keys, limit, temp_dir)
     if temp_dir and not os.path.isdir(temp_dir):
         raise InputError(f"--temp-dir={temp_dir} is not a folder")
-    if _holds_model(out) is False:  # as after `lm train *.txt`
+    named_as_model = is_binary_name(out) or re.search(r"\.(arpa|lm)(\.gz)?$", out)
+    if not named_as_model and _holds_model(out) is False:  # as after `lm train *.txt`
         raise InputError(f"{out} exists and is no language model. Name the output last, or remove that file.")
     _refuse_models(texts)
     with estimate(texts, options) as result:

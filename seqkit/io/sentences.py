@@ -78,7 +78,7 @@ def read_sentences(
     if block is None:
         raise InputError(
             f"{name}: a line is longer than {longest_line >> 20} MB. Put each sentence on a line of its own, "
-            "or break the lines with `fold -s -w 10000`."
+            "or break the lines with `fold -s -w 10000`. In training, a larger --memory allows longer lines."
         )
     if empty:
         raise InputError(f"{name} holds no text; check its path, and the command that wrote it")
