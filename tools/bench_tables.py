@@ -1,5 +1,6 @@
 """`seqkit table copy` beside Kaldi's copy-feats, which must be on the PATH. Usage: bench_tables.py [UTTERANCES]"""
 
+import os
 import sys
 import tempfile
 
@@ -7,6 +8,15 @@ import numpy as np
 from measure import SEQKIT, compare, measure
 
 from seqkit.io.tables import write_table
+
+
+def fastest(command, folder):
+    """The best of three runs, each into a new file: replacing one costs more than the copy on some file systems."""
+    costs = []
+    for _ in range(3):
+        costs.append(measure(command, cwd=folder))
+        os.remove(f"{folder}/out")
+    return min(costs)
 
 
 def main(utterances):
@@ -31,7 +41,7 @@ def main(utterances):
             "from text": ["ark:small.txt", "ark:out"],
         }
         programs = [*SEQKIT, "table", "copy"], ["copy-feats"]
-        costs = {name: [measure([*each, *args], cwd=folder) for each in programs] for name, args in cases.items()}
+        costs = {name: [fastest([*each, *args], folder) for each in programs] for name, args in cases.items()}
         compare("copy-feats", costs)
 
 
