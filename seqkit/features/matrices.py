@@ -14,7 +14,7 @@ MAX_CONTEXT = 1000  # frames on one side, for deltas and splicing
 
 def kernel_input(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     """A contiguous, aligned and read-only form of `array`, so that one compilation of a kernel serves every caller."""
-    view = np.ascontiguousarray(array, dtype).view()
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
     if not view.flags.aligned:
         view = view.copy()
     view.setflags(write=False)

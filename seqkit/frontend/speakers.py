@@ -33,7 +33,8 @@ class Speakers:
     """`speakers[key]`, from either of Kaldi's two tables. With neither, each utterance is its own speaker."""
 
     def __init__(self, utt2spk: str | None = None, spk2utt: str | None = None) -> None:
-        name, table = utt2spk or spk2utt, {}
+        name = utt2spk or spk2utt
+        table: dict[str, str] = {}
         for first, rest in read_tokens(name) if name else ():
             if utt2spk and len(rest) != 1:
                 raise InputError(f"{name}: '{first}' needs one speaker, and has {len(rest)}; is this a spk2utt file?")

@@ -9,7 +9,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,18 @@ class ArchiveWriter:
 
 def has_features(folder: AnyPath) -> bool:
     return os.path.exists(os.path.join(folder, "feats.scp"))
+
+
+def is_copy(folder: AnyPath) -> bool:
+    """Whether `write_features` took the folder's tables from another directory, so that they are no originals."""
+    try:
+        return _record(folder)["copied"] is True
+    except (InputError, OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def _record(folder: AnyPath) -> Any:
+    return json.loads("".join(line for _, line in read_lines(os.path.join(folder, RECORD))))
 
 
 def write_features(
@@ -93,7 +105,7 @@ def write_features(
             "speakers": _speaker_digest(data, frames),
             "index": _digest(f"{key} {value}" for key, value in feats.values.items()),
         }
-        record = {"version": _VERSION, "source": source.store(), "digests": digests}
+        record = {"version": _VERSION, "source": source.store(), "copied": not in_place, "digests": digests}
         files[RECORD].write(f"{json.dumps(record, indent=2)}\n".encode())
         settle(files[RECORD])
         with suppress(FileNotFoundError):
@@ -109,7 +121,7 @@ def read_features(data: DataDir) -> Stored:
     if not os.path.exists(record_path) or not any("/feats.ark:" in line for line in lines):
         return Stored({key: entry.value for key, entry in read_scp(index).items()})
     try:
-        record = json.loads("".join(line for _, line in read_lines(record_path)))
+        record = _record(folder)
         if record["version"] != _VERSION:
             raise InputError(f"{record_path} is from another release of seqkit; {again}")
         source = FeatureSource.restore(record["source"])

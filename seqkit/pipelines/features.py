@@ -12,7 +12,7 @@ from seqkit.features.options import MelOptions
 from seqkit.frontend import extraction
 from seqkit.frontend.chain import FeatureSource
 from seqkit.frontend.extraction import Audio, Extraction, Outcome, RateTooLow, at_rate, corpus_rate
-from seqkit.frontend.store import RECORD, write_features
+from seqkit.frontend.store import is_copy, write_features
 from seqkit.io.files import AnyPath
 from seqkit.pipelines.shards import Shards, task
 
@@ -56,7 +56,7 @@ def make_features(
 
 def _check_target(data: DataDir, target: AnyPath) -> None:
     """Two inputs in a row look just like an input and its output."""
-    foreign = is_data_dir(target) and not os.path.exists(os.path.join(target, RECORD))
+    foreign = is_data_dir(target) and not is_copy(target)
     if foreign and _audio(read_data_dir(target, max_skipped=1)) - _audio(data):
         raise InputError(
             f"{target} lists other audio than {data.folder}, and its tables would be lost. Each IN needs an OUT after "

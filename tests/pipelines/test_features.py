@@ -134,8 +134,11 @@ def test_a_missing_file_leaves_the_earlier_output_and_a_short_one_is_skipped(seq
     assert files("out") == before
 
 
-def test_another_corpus_is_not_overwritten(seqkit):
+@pytest.mark.parametrize("has_features", [False, True])
+def test_another_corpus_is_not_overwritten(seqkit, has_features):
     DataDir.of_files({"x": "wav/u1.wav"}).write("test")
+    if has_features:
+        seqkit("data", "features", "test", "test")
     before = files("test")
     assert "would be lost" in seqkit("data", "features", "in", "test", status=1).err
     assert files("test") == before
