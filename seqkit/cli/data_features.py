@@ -15,9 +15,7 @@ from seqkit.features.options import KINDS
 
 @with_options(*KINDS.values())
 def features(
-    folders: Annotated[
-        list[str], typer.Argument(metavar="IN OUT [IN OUT]...", help="Data directories; OUT may be IN.")
-    ],
+    folders: Annotated[list[str], typer.Argument(metavar="IN OUT", help="One or more pairs; OUT may be IN.")],
     kind: Annotated[Literal["mfcc", "fbank"], typer.Option(help="Which features.")] = "mfcc",
     channel: Channel = -1,
     allow_upsample: AllowUpsample = False,
