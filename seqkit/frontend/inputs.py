@@ -12,8 +12,9 @@ from seqkit.corpus.datadir import DataDir, is_data_dir, read_data_dir
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.features.options import MfccOptions
-from seqkit.frontend.chain import FeatureSource, FrontEnd
+from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.extraction import Audio, Extraction, at_rate, corpus_rate, extract
+from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import ArchiveWriter, has_features, read_features
 from seqkit.io.entries import TableEntry, checked, load_value, table_entries
 from seqkit.io.files import AnyPath

@@ -16,7 +16,7 @@ import numpy as np
 from seqkit.corpus.datadir import DataDir, anchored, write_tables
 from seqkit.errors import InputError, log
 from seqkit.features.cmvn import cmvn_stats
-from seqkit.frontend.chain import FeatureSource
+from seqkit.frontend.source import FeatureSource
 from seqkit.io.files import AnyPath, open_output, settle
 from seqkit.io.objects import encode_object
 from seqkit.io.tables import load_matrix, read_matrices, read_scp

@@ -10,8 +10,8 @@ from seqkit.errors import MAX_SKIPPED, InputError, Tally, log
 from seqkit.features.mel import plan_features
 from seqkit.features.options import MelOptions
 from seqkit.frontend import extraction
-from seqkit.frontend.chain import FeatureSource
 from seqkit.frontend.extraction import Audio, Extraction, Outcome, RateTooLow, at_rate, corpus_rate
+from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import is_copy, write_features
 from seqkit.io.files import AnyPath
 from seqkit.pipelines.shards import Shards, task
