@@ -68,10 +68,11 @@ def prepare(args, ours):
     numbered = ([key, *(number.get(word, unheard) for word in words)] for key, *words in references)
     Path("ref.int").write_text("".join(" ".join(fields) + "\n" for fields in numbered))
 
-    number.setdefault("<unk>", number.get("<UNK>", unheard))
+    arpa = args.lm.read_text()
+    number.setdefault("<unk>", unheard if "<unk>" in arpa else number.get("<UNK>", "-1"))
     with open("lm.int", "w") as lm:
         order = 0
-        for line in args.lm.read_text().splitlines():
+        for line in arpa.splitlines():
             fields = line.split()
             if line.startswith("\\"):
                 order = int(line[1]) if line[1].isdigit() else 0

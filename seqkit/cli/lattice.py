@@ -150,12 +150,17 @@ def ctm(
     Example: seqkit lattice ctm test.lat test.ctm
     """
     from seqkit.io.ctm import ctm_lines
-    from seqkit.io.text import write_lines
+    from seqkit.io.files import open_output
     from seqkit.search.lattice_tasks import timed_words
 
     source = _Input(lattices, words, lm_weight, word_penalty, max_skipped, frame_shift)
-    found = source.map(lambda entry: timed_words(entry, mbr))
-    write_lines(out, (line for key, timed in found for line in ctm_lines(key, timed)))
+    from_kaldi = False
+    with open_output(out) as file:
+        for key, (merged, timed) in source.map(lambda entry: (entry.merged, timed_words(entry, mbr))):
+            file.write("".join(f"{line}\n" for line in ctm_lines(key, timed)).encode())
+            from_kaldi |= merged
+    if from_kaldi:
+        log.info("these lattices come from Kaldi, so times are those of words only if lattice-align-words has run")
 
 
 @app.command()

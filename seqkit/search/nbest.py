@@ -56,7 +56,7 @@ def _search(lattice: Lattice, scores: np.ndarray, arcs: np.ndarray, first: np.nd
     arrival, came_from = np.full(nodes, -np.inf), np.empty((nodes, 2), np.int64)
     promise = np.full(end + 1, -np.inf)
     pending, followers = [0][:0], [0][:0]
-    found = 0
+    found = 0  # below, adding 0 widens an int32 to what the lists hold
     while agenda and found < len(first) - 1:
         _, low, high, word = heapq.heappop(agenda)
         while word != end:
@@ -72,7 +72,7 @@ def _search(lattice: Lattice, scores: np.ndarray, arcs: np.ndarray, first: np.nd
                     arrival[node] = -np.inf
                 node, score, _, _ = tokens[current]
                 for arc in range(first_arc[node], first_arc[node + 1]):
-                    target, reached = np.int64(lattice.target[arc]), score + scores[arc]
+                    target, reached = lattice.target[arc] + 0, score + scores[arc]
                     if lattice.word[arc] == wanted and reached > arrival[target] and ahead[target] > -np.inf:
                         if arrival[target] == -np.inf:
                             heapq.heappush(pending, target)
@@ -86,7 +86,7 @@ def _search(lattice: Lattice, scores: np.ndarray, arcs: np.ndarray, first: np.nd
                     promise[end] = score
                     followers.append(end)
                 for arc in range(first_arc[node], first_arc[node + 1]):
-                    follower, total = np.int64(lattice.word[arc]), score + scores[arc] + ahead[lattice.target[arc]]
+                    follower, total = lattice.word[arc] + 0, score + scores[arc] + ahead[lattice.target[arc]]
                     if follower != NO_WORD and total > promise[follower]:
                         if promise[follower] == -np.inf:
                             followers.append(follower)

@@ -82,7 +82,7 @@ def smoothed_minimum(errors: np.ndarray) -> int:
     padded = np.pad(errors, 1, mode="edge")
     padded = padded[:-2] + 2 * padded[1:-1] + padded[2:]
     smooth = padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]
-    rows, columns = np.indices(errors.shape)
+    rows, columns = np.mgrid[: len(errors), : errors.shape[1]]
     off_centre = abs(rows - len(rows) // 2) + abs(columns - rows.shape[1] // 2)
     point = int(np.lexsort((off_centre.ravel(), smooth.ravel()))[0])
     if rows.flat[point] in (0, rows.max()) or columns.flat[point] in (0, columns.max()):
