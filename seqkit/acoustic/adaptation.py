@@ -40,7 +40,9 @@ class Adapter(NamedTuple):
             block = occupancy.where(slice(start, start + _BLOCK))
             precision, scaled_mean = np.hsplit(expectations(self.model, adapted, block, self.terms), 2)
             vectors = _extended(frames[block.frame])
-            part = RowStatistics(float(block.weight.sum()), scaled_mean.T @ vectors, weighted_scatter(vectors, precision))
+            part = RowStatistics(
+                float(block.weight.sum()), scaled_mean.T @ vectors, weighted_scatter(vectors, precision)
+            )
             total = total.plus(part)
         return total
 

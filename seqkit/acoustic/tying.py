@@ -83,7 +83,14 @@ def tie_states(model: AcousticModel, stats: ContextStatistics, leaves: int) -> A
     by_state = np.stack([np.bincount(root, column, phones * STATES) for column in stats.table.T], axis=1)
     questions, contexts = find_questions(by_state.reshape(phones, STATES, -1), floor), np.stack(features, axis=1)
     grown, found = tree.grow(
-        len(by_state), root, contexts, stats.table, questions, leaves=leaves, variance_floor=floor, min_count=MIN_LEAF_FRAMES
+        len(by_state),
+        root,
+        contexts,
+        stats.table,
+        questions,
+        leaves=leaves,
+        variance_floor=floor,
+        min_count=MIN_LEAF_FRAMES,
     )
     counts = found[:, 0]
     # A state that was hardly seen starts from the Gaussian of all the data.

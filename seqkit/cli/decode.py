@@ -16,14 +16,20 @@ def decode(
     paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP", show_default=False)],
     lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 1]")] = None,
     word_penalty: Annotated[float, typer.Option(help="Cost of each word, in natural logs of the LM.")] = 0.0,
-    beam: Annotated[float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")] = None,
+    beam: Annotated[
+        float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")
+    ] = None,
     max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 7000,
     min_active: Annotated[int, typer.Option(min=0, help="Fewest HMMs kept in a frame.")] = 50,
     lattices: Annotated[str | None, typer.Option(metavar="FILE", help="Write word lattices too.")] = None,
     lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind their paths may be.")] = 6.0,
     loglikes: Annotated[bool, typer.Option(help="INPUT is a table of log-likelihoods of MODEL's tied states.")] = False,
-    priors: Annotated[str | None, typer.Option(metavar="FILE", help="It holds log posteriors: divide by these.")] = None,
-    ctc: Annotated[str | None, typer.Option(metavar="TOKENS", help="INPUT is a CTC model's output; give no MODEL.")] = None,
+    priors: Annotated[
+        str | None, typer.Option(metavar="FILE", help="It holds log posteriors: divide by these.")
+    ] = None,
+    ctc: Annotated[
+        str | None, typer.Option(metavar="TOKENS", help="INPUT is a CTC model's output; give no MODEL.")
+    ] = None,
     blank: Annotated[str | None, typer.Option(metavar="TOKEN", help="The CTC blank. [default: by its name]")] = None,
     frame_shift: Annotated[
         float | None, typer.Option(min=0.01, help="Of log-likelihoods, in ms. [default: the model's; CTC 20]")
@@ -46,7 +52,9 @@ def decode(
     Example: seqkit decode exp/tri/final.mdl lexicon.txt lm.arpa.gz data/test test.hyp
     """
     if len(paths) != (4 if ctc else 5):
-        raise typer.BadParameter(f"give {'' if ctc else 'MODEL '}LEXICON LM INPUT HYP; there are {len(paths)} arguments")
+        raise typer.BadParameter(
+            f"give {'' if ctc else 'MODEL '}LEXICON LM INPUT HYP; there are {len(paths)} arguments"
+        )
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.lm.ngram import read_ngram

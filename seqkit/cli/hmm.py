@@ -22,7 +22,9 @@ Leaves = Annotated[int | None, typer.Option(min=1, help="Tied states. [default: 
 def _options(
     gaussians: Annotated[int | None, typer.Option(min=1, help="In all. [default: by the amount of data]")] = None,
     num_iters: Annotated[int | None, typer.Option(min=1, help="Iterations. [default: 40 for mono, else 35]")] = None,
-    baum_welch: Annotated[bool, typer.Option("--baum-welch/--viterbi", help="Sum over paths, or take the best.")] = False,
+    baum_welch: Annotated[
+        bool, typer.Option("--baum-welch/--viterbi", help="Sum over paths, or take the best.")
+    ] = False,
     beam: Beam = 10.0,
     retry_beam: RetryBeam = 40.0,
     seed: Seed = 0,
@@ -37,7 +39,9 @@ def _options(
     return Options(gaussians, num_iters, baum_welch, Beams(beam, retry_beam), seed, max_skipped, Shards(jobs, cmd))
 
 
-def _train(stage: str, data: str, lexicon: str, previous: str, out: str, options: "Options", **particulars: Any) -> None:
+def _train(
+    stage: str, data: str, lexicon: str, previous: str, out: str, options: "Options", **particulars: Any
+) -> None:
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.pipelines import training
@@ -53,7 +57,8 @@ def train_mono(
     out: NewModel,
     options: "Options",
     shortest: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Use the N shortest utterances; 0 for all. [default: an hour's]")
+        int | None,
+        typer.Option(min=0, metavar="N", help="Use the N shortest utterances; 0 for all. [default: an hour's]"),
     ] = None,
     norm_vars: NormVars = False,
 ) -> None:

@@ -40,7 +40,9 @@ def align(
     targets: Annotated[str | None, typer.Option(metavar="TABLE", help="Write each frame's tied state.")] = None,
     priors: Annotated[str | None, typer.Option(metavar="FILE", help="Write each tied state's share of frames.")] = None,
     ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Write the phones' times.")] = None,
-    scores: Annotated[str | None, typer.Option(metavar="FILE", help="Write log-likelihoods a frame, worst first.")] = None,
+    scores: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write log-likelihoods a frame, worst first.")
+    ] = None,
     beam: Beam = 10.0,
     retry_beam: RetryBeam = 40.0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -74,7 +76,8 @@ def accumulate(
     model: Model,
     data: Data,
     alignments: Annotated[
-        str, typer.Argument(metavar="ALIGNMENTS", help="A table from `seqkit hmm align`; under --baum-welch, the lexicon.")
+        str,
+        typer.Argument(metavar="ALIGNMENTS", help="A table from `seqkit hmm align`; under --baum-welch, the lexicon."),
     ],
     out: NewStatistics,
     baum_welch: Annotated[bool, typer.Option(help="Sum over all paths through the transcripts.")] = False,
@@ -146,7 +149,12 @@ def update(
     if mix_up:
         new = updates.mix_up(new, mix_up, np.random.default_rng(seed))
     write_acoustic_model(out, new)
-    log.info("%d Gaussians; %d removed for want of data; %d states had none and stay as they were", len(new.mixtures.weight), removed, idle)
+    log.info(
+        "%d Gaussians; %d removed for want of data; %d states had none and stay as they were",
+        len(new.mixtures.weight),
+        removed,
+        idle,
+    )
 
 
 def tree(
@@ -155,7 +163,9 @@ def tree(
     alignments: Alignments,
     out: NewModel,
     leaves: Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")] = None,
-    lda: Annotated[str | None, typer.Option(metavar="MATRIX", help="Take a matrix from `seqkit transform lda`.")] = None,
+    lda: Annotated[
+        str | None, typer.Option(metavar="MATRIX", help="Take a matrix from `seqkit transform lda`.")
+    ] = None,
     transforms: Transforms = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:

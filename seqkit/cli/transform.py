@@ -84,7 +84,11 @@ def fmllr(
     from seqkit.pipelines.steps import aligned_passes, use_input
 
     hmms = read_acoustic_model(model)
-    with write_table(out) as table, Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
+    with (
+        write_table(out) as table,
+        Tally(max_skipped) as tally,
+        aligned_passes(data, alignments, hmms, tally, out) as passes,
+    ):
         if transforms:
             use_input(passes, hmms, transforms)
         else:

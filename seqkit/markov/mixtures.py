@@ -124,7 +124,9 @@ def _squared(model: Scorer, g: int, q: int, k: int, work: Scratch) -> Lanes:
 
 def log_likelihoods(model: Scorer, frames: np.ndarray) -> np.ndarray:
     """(frames, pdfs) float32 natural logs, for `frames` of shape (frames, dim)."""
-    return next(log_likelihood_blocks(model, frames, max(len(frames), 1)), np.empty((0, len(model.first) - 1), np.float32))
+    return next(
+        log_likelihood_blocks(model, frames, max(len(frames), 1)), np.empty((0, len(model.first) - 1), np.float32)
+    )
 
 
 def log_likelihood_blocks(model: Scorer, frames: np.ndarray, size: int | None = None) -> Iterator[np.ndarray]:

@@ -116,7 +116,9 @@ def run_pass(work: Pass, chunk: Chunk) -> tuple[np.ndarray | None, Statistics | 
             total = float(loglike[np.isfinite(loglike)].sum())
             return loglike, Statistics(accumulate(work.model, frames, occupancy)[0], visits, total)
         evenly = work.align == "evenly"
-        labels, loglike = aligner.align_evenly(chunk.transcripts, chunk.first_frame) if evenly else aligner.align(*problem)
+        labels, loglike = (
+            aligner.align_evenly(chunk.transcripts, chunk.first_frame) if evenly else aligner.align(*problem)
+        )
         chunk.write(work.folders.labels, [labels])
     if work.gather is None:
         return loglike, None
@@ -157,7 +159,11 @@ def scatter(shared: tuple[Folders, Speech, Scorer, np.ndarray, int], chunk: Chun
 def fmllr(shared: tuple[Folders, Speech, Adapter], chunk: Chunk) -> list[tuple[int, np.ndarray | RowStatistics]]:
     """Each speaker's transform, or for one who goes on in another chunk, the statistics so far."""
     folders, speech, adapter = shared
-    frames, adapted, occupancy = chunk.frames(folders.frames), chunk.frames(folders.adapted), speech.occupancy(chunk, folders)
+    frames, adapted, occupancy = (
+        chunk.frames(folders.frames),
+        chunk.frames(folders.adapted),
+        speech.occupancy(chunk, folders),
+    )
     found: list[tuple[int, np.ndarray | RowStatistics]] = []
     for speaker, stretch in chunk.speakers():
         own = occupancy.where(slice(*np.searchsorted(occupancy.frame, [stretch.start, stretch.stop])))

@@ -107,7 +107,12 @@ class Recogniser:
         with (
             scratch_for(beside if shards.remote else None) as folder,
             open_features(
-                os.fspath(source), model.front_end.source, tally, scratch=folder, channel=channel, allow_upsample=allow_upsample
+                os.fspath(source),
+                model.front_end.source,
+                tally,
+                scratch=folder,
+                channel=channel,
+                allow_upsample=allow_upsample,
             ) as features,
         ):
             shards = dataclasses.replace(shards, folder=folder)
@@ -149,7 +154,9 @@ class Recogniser:
         from seqkit.search.aligner import Beams
 
         options = self._search.options
-        quick = options._replace(beam=FIRST_BEAM * options.beam, lattice_beam=0.0, max_active=-(-options.max_active * 2 // 7))
+        quick = options._replace(
+            beam=FIRST_BEAM * options.beam, lattice_beam=0.0, max_active=-(-options.max_active * 2 // 7)
+        )
         search, transforms = dataclasses.replace(self._search, options=quick), None
         for mixtures in (model.unadapted, model.mixtures)[:ADAPT_PASSES]:
             assert mixtures is not None
@@ -172,11 +179,17 @@ class Recogniser:
     def _hypotheses(self, results: Iterable[tuple[str, tuple[np.ndarray, Decoded]]]) -> Iterator[Hypothesis]:
         for key, (words, decoded) in results:
             if not decoded.complete:
-                log.warning("'%s' seems to end inside a word, which is left out; a wider --beam may find an ending", key)
+                log.warning(
+                    "'%s' seems to end inside a word, which is left out; a wider --beam may find an ending", key
+                )
             yield Hypothesis(key, lattice.spell(words, self.words), decoded.lattice)
 
 
-FIRST_BEAM, ADAPT_PASSES, REFINE = float(os.environ.get("FB", 10 / 13)), int(os.environ.get("AP", 2)), int(os.environ.get("RF", 0))
+FIRST_BEAM, ADAPT_PASSES, REFINE = (
+    float(os.environ.get("FB", 10 / 13)),
+    int(os.environ.get("AP", 2)),
+    int(os.environ.get("RF", 0)),
+)
 
 
 class _Work(NamedTuple):
@@ -190,7 +203,9 @@ class _Work(NamedTuple):
     def over(self, shards: Shards) -> Iterator:
         first = offsets(self.features.frames)
         cuts = [*np.flatnonzero(np.diff(first[:-1] // _BATCH_FRAMES, prepend=-1)).tolist(), len(first) - 1]
-        for batch in shards.map(_decode_features, self, list(zip(cuts, cuts[1:], strict=False)), np.diff(first[cuts]).tolist()):
+        for batch in shards.map(
+            _decode_features, self, list(zip(cuts, cuts[1:], strict=False)), np.diff(first[cuts]).tolist()
+        ):
             yield from batch
 
 

@@ -53,5 +53,7 @@ def read_log_priors(path: str, columns: int) -> np.ndarray:
     except ValueError as error:
         raise InputError(f"{path} is not a list of numbers ({error}); `seqkit hmm align --priors` writes one") from None
     if len(counts) != columns or not (np.isfinite(counts) & (counts >= 0)).all() or not counts.any():
-        raise InputError(f"{path} has {len(counts)} numbers; it needs {columns} priors or counts, none of them negative")
+        raise InputError(
+            f"{path} has {len(counts)} numbers; it needs {columns} priors or counts, none of them negative"
+        )
     return np.log(np.where(counts > 0, counts / counts.sum(), 1)).astype(np.float32)  # an unseen state gets no boost

@@ -51,14 +51,20 @@ class Passes:
 
         first, speaker = offsets(features.frames), features.speaker
         middles = (first[:-1] + first[1:]) // 2
-        cuts = np.flatnonzero(np.diff(middles * chunk_count(self.frames) // self.frames, prepend=-1, append=-1)).tolist()
+        cuts = np.flatnonzero(
+            np.diff(middles * chunk_count(self.frames) // self.frames, prepend=-1, append=-1)
+        ).tolist()
         self._utterances = list(map(range, cuts, cuts[1:]))
         self._chunks = [
             Chunk(
                 number,
                 first[part.start : part.stop + 1] - first[part.start],
                 speaker[part.start : part.stop],
-                [int(speaker[cut]) for cut in (part.start, part.stop) if 0 < cut < len(speaker) and speaker[cut - 1] == speaker[cut]],
+                [
+                    int(speaker[cut])
+                    for cut in (part.start, part.stop)
+                    if 0 < cut < len(speaker) and speaker[cut - 1] == speaker[cut]
+                ],
                 transcripts and transcripts.part(part.start, part.stop),
             )
             for number, part in enumerate(self._utterances)
@@ -82,7 +88,9 @@ class Passes:
         mean, variance = mean_and_variance(table[0])
         return flat_start(front_end, lexicon.phones, lexicon.noises, mean, np.maximum(variance, variance_floor(table)))
 
-    def align(self, model: AcousticModel, beams: Beams, *, how: str = "viterbi", mixtures: Mixtures | None = None) -> None:
+    def align(
+        self, model: AcousticModel, beams: Beams, *, how: str = "viterbi", mixtures: Mixtures | None = None
+    ) -> None:
         """`how` is "viterbi" or "evenly". `mixtures` stand in for the model's own."""
         self._pass(model, mixtures or model.mixtures, how, beams, None)
 
@@ -144,7 +152,11 @@ class Passes:
         """The key and labels of each utterance that is aligned."""
         for chunk, utterances in zip(self._chunks, self._utterances, strict=True):
             parts = np.split(chunk.labels(self.folders.labels), chunk.first_frame[1:-1])
-            yield from ((self.features.keys[i], labels) for i, labels in zip(utterances, parts, strict=True) if labels[0] != UNALIGNED)
+            yield from (
+                (self.features.keys[i], labels)
+                for i, labels in zip(utterances, parts, strict=True)
+                if labels[0] != UNALIGNED
+            )
 
     def set_alignments(self, labels: Mapping[str, np.ndarray]) -> None:
         """`labels` has one for each frame of each utterance."""
@@ -163,7 +175,9 @@ class Passes:
                 "not too long (a phone takes 3 frames or more), or raise --retry-beam",
             )
 
-    def _pass(self, model: AcousticModel, mixtures: Mixtures, align: str | None, beams: Beams, gather: str | None) -> Statistics | None:
+    def _pass(
+        self, model: AcousticModel, mixtures: Mixtures, align: str | None, beams: Beams, gather: str | None
+    ) -> Statistics | None:
         if align in ("evenly", "viterbi"):
             self._renew("labels")
         work, total = chunks.Pass(self.folders, model.hmms(), scorer(mixtures), align, beams, gather), None
@@ -179,7 +193,10 @@ class Passes:
     def _map(self, task: Callable, shared: Any, *, with_features: bool = False) -> Iterator[Any]:
         items: list = self._chunks
         if with_features:
-            items = [(chunk, self.features.subset(np.array(part))) for chunk, part in zip(items, self._utterances, strict=True)]
+            items = [
+                (chunk, self.features.subset(np.array(part)))
+                for chunk, part in zip(items, self._utterances, strict=True)
+            ]
         return self.shards.map(task, shared, items, [float(chunk.first_frame[-1]) for chunk in self._chunks])
 
     def _renew(self, *kinds: str) -> None:

@@ -29,7 +29,12 @@ def _scratch(output: AnyPath) -> AbstractContextManager[Path]:
 
 @contextmanager
 def transcribed_passes(
-    data: AnyPath, lexicon: Lexicon, model: AcousticModel | None, tally: Tally, output: AnyPath, shards: Shards = Shards()
+    data: AnyPath,
+    lexicon: Lexicon,
+    model: AcousticModel | None,
+    tally: Tally,
+    output: AnyPath,
+    shards: Shards = Shards(),
 ) -> Iterator[Passes]:
     """Passes that can align, with their temporary files beside `output`."""
     source: FeatureSource | None = model.front_end.source if model else None
@@ -39,7 +44,9 @@ def transcribed_passes(
 
 
 @contextmanager
-def aligned_passes(data: AnyPath, alignments: str, model: AcousticModel, tally: Tally, output: AnyPath) -> Iterator[Passes]:
+def aligned_passes(
+    data: AnyPath, alignments: str, model: AcousticModel, tally: Tally, output: AnyPath
+) -> Iterator[Passes]:
     """Passes under a stored alignment, with their temporary files beside `output`."""
     with _scratch(output) as folder, open_aligned(data, alignments, model, tally, folder) as passes:
         yield passes

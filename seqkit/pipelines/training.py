@@ -101,7 +101,13 @@ def train_mono(
 
 
 def train_tied(
-    data: AnyPath, lexicon: Lexicon, previous: AcousticModel, output: AnyPath | None = None, options: Options = Options(), *, leaves: int | None = None
+    data: AnyPath,
+    lexicon: Lexicon,
+    previous: AcousticModel,
+    output: AnyPath | None = None,
+    options: Options = Options(),
+    *,
+    leaves: int | None = None,
 ) -> AcousticModel:
     """Cross-word triphones on the front end of `previous`, whose alignment gives the tree."""
     with _open_stage(data, lexicon, previous, output, options, ("tied", leaves)) as stage:
@@ -140,7 +146,13 @@ def train_lda(
 
 
 def train_sat(
-    data: AnyPath, lexicon: Lexicon, previous: AcousticModel, output: AnyPath | None = None, options: Options = Options(), *, leaves: int | None = None
+    data: AnyPath,
+    lexicon: Lexicon,
+    previous: AcousticModel,
+    output: AnyPath | None = None,
+    options: Options = Options(),
+    *,
+    leaves: int | None = None,
 ) -> AcousticModel:
     """Speaker-adaptive training with fMLLR, on the front end of `previous`."""
     with _open_stage(data, lexicon, previous, output, options, ("sat", leaves)) as stage:
@@ -220,7 +232,9 @@ class _Stage:
         self.passes.count(self.tally)
         self.tally.check()
         seen = np.bincount(model.pdf_phones, model.counts) > 0
-        if unseen := [phone for phone, used, noise in zip(model.phones, seen, model.is_noise, strict=True) if not (used or noise)]:
+        if unseen := [
+            phone for phone, used, noise in zip(model.phones, seen, model.is_noise, strict=True) if not (used or noise)
+        ]:
             log.warning("these phones never occur in the data, so their models are untrained: %s", " ".join(unseen))
         if self.output is not None:
             write_acoustic_model(self.output, model)
@@ -258,9 +272,19 @@ def _open_stage(
         open_transcribed(data, lexicon, source, tally, space.folder, choose) as (features, transcripts),
     ):
         # How the work is spread is no part of the result, so a run may go on with other jobs than it began with.
-        settings = (__version__, particulars, dataclasses.replace(options, shards=Shards()), lexicon.phones, lexicon.noises)
-        digest = hashlib.sha256(repr((settings, features.source, features.keys, previous and updates.identity(previous))).encode())
+        settings = (
+            __version__,
+            particulars,
+            dataclasses.replace(options, shards=Shards()),
+            lexicon.phones,
+            lexicon.noises,
+        )
+        digest = hashlib.sha256(
+            repr((settings, features.source, features.keys, previous and updates.identity(previous))).encode()
+        )
         for array in (features.frames, features.speaker, features.cmvn, *transcripts):
             digest.update(array.tobytes())
         shards = dataclasses.replace(options.shards, folder=space.folder)
-        yield _Stage(Passes(features, transcripts, space.folder, shards), space, digest.hexdigest(), output, options, tally)
+        yield _Stage(
+            Passes(features, transcripts, space.folder, shards), space, digest.hexdigest(), output, options, tally
+        )

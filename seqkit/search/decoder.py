@@ -81,7 +81,10 @@ class Decoder:
     def _drop_traces(self) -> None:
         now = self._tokens.progress[0]
         found = self._tokens.traces[: now["traces"]]
-        held = self._tokens.active["trace"][: now["active"]], self._tokens.exits["trace"][now["followed"] : now["exits"]]
+        held = (
+            self._tokens.active["trace"][: now["active"]],
+            self._tokens.exits["trace"][now["followed"] : now["exits"]],
+        )
         slack, moved_to = np.full(len(found), np.inf), np.empty(len(found), np.int32)
         for pointers in held:
             slack[pointers] = 0

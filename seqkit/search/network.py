@@ -77,7 +77,9 @@ def _shared_words(lexicon: Lexicon, lm: NgramModel) -> tuple[np.ndarray, np.ndar
         examples = (", ".join(words[len(words) // 2 :][:5]) for words in (lexicon.words, lm.words))
         raise InputError(
             f"{lexicon.source} ({spoken} words) and the language model ({listed}) have only {len(word)} in common. "
-            "The lexicon has words such as {}, and the model {}. Are they for one language and spelling?".format(*examples)
+            "The lexicon has words such as {}, and the model {}. Are they for one language and spelling?".format(
+                *examples
+            )
         )
     if unlisted := spoken - len({found[w] for w in word.tolist()} - {lexicon.unknown}):
         log.info("%d of the lexicon's %d words are not in the language model, so cannot be output", unlisted, spoken)

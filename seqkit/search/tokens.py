@@ -214,7 +214,13 @@ def _enter(pruning: Pruning, cache: Cache, tokens: Tokens, arc: np.record, score
     node.slot = now.active
     now.active += 1
     active = tokens.active[node.slot]
-    active.node, active.hmm, active.best, active.score[STATES], active.trace[STATES] = index, arc.hmm, score, score, trace
+    active.node, active.hmm, active.best, active.score[STATES], active.trace[STATES] = (
+        index,
+        arc.hmm,
+        score,
+        score,
+        trace,
+    )
     for state in range(STATES):
         active.score[state], active.trace[state] = _NEVER, 0
 

@@ -86,7 +86,13 @@ def to_lattice(network: Network, weights: Weights, traces: np.ndarray, beam: flo
 
 @kernel
 def _link(
-    network: Network, weights: Weights, traces: np.ndarray, kept: np.ndarray, slack: np.ndarray, beam: float, out: _Links
+    network: Network,
+    weights: Weights,
+    traces: np.ndarray,
+    kept: np.ndarray,
+    slack: np.ndarray,
+    beam: float,
+    out: _Links,
 ) -> int:
     """Join each kept trace to all that reach it through merges. Returns the number of links, even if it is too many."""
     behind, count = np.full(len(traces), np.inf), 0

@@ -97,7 +97,9 @@ def test_splitting_and_em_recover_two_clusters():
 
 @pytest.mark.parametrize("remove", [True, False])
 def test_gaussians_and_pdfs_without_data(remove):
-    old = Mixtures(np.array([0, 2, 4], np.int32), np.full(4, 0.5, "f"), np.arange(4, dtype="f")[:, None], np.ones((4, 1), "f"))
+    old = Mixtures(
+        np.array([0, 2, 4], np.int32), np.full(4, 0.5, "f"), np.arange(4, dtype="f")[:, None], np.ones((4, 1), "f")
+    )
     stats = np.array([[100, 500, 2500], [2, 0, 9], [0, 0, 0], [0, 0, 0]], float)  # the first is constant at 5
 
     new = reestimate(old, stats, np.array([0.01]), remove=remove)

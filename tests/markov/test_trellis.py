@@ -20,7 +20,9 @@ def random_hmm(rng, states, pdfs=3):
     source, target = np.nonzero(np.isfinite(moves))
     first_arc = np.searchsorted(source, np.arange(states + 1)).astype(np.int32)
     pdf = rng.integers(pdfs, size=states, dtype=np.int32)
-    return Graph(pdf, weights(states), weights(states), first_arc, target.astype(np.int32), moves[source, target]), moves
+    return Graph(
+        pdf, weights(states), weights(states), first_arc, target.astype(np.int32), moves[source, target]
+    ), moves
 
 
 def all_paths(graph, moves, loglikes):

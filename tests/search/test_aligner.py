@@ -33,7 +33,11 @@ def test_alignment_and_expectation_equal_trying_every_pronunciation_and_pause(se
         scores = [toys.chain_score(hmms, units, loglikes) + 10 * logprob for units, logprob in ways]
         sums = [toys.chain_score(hmms, units, loglikes, np.logaddexp) + 10 * logprob for units, logprob in ways]
         found = segments(best.labels[first[i] : first[i + 1]]).triphones
-        chosen = [score for (units, _), score in zip(ways, scores, strict=True) if units == list(zip(found.phone, found.place, strict=True))]
+        chosen = [
+            score
+            for (units, _), score in zip(ways, scores, strict=True)
+            if units == list(zip(found.phone, found.place, strict=True))
+        ]
         assert best.loglike[i] == pytest.approx(max(scores), abs=1e-4) == max(chosen)
         assert total.loglike[i] == pytest.approx(np.logaddexp.reduce(sums), abs=1e-4)
     np.testing.assert_allclose(np.bincount(total.occupancy.frame, total.occupancy.weight), 1, atol=1e-4)

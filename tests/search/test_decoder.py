@@ -31,7 +31,12 @@ def path_totals(found, weights, words):
         for arc in np.flatnonzero(found.source == node):
             word = tuple(lattice.spell(found.word[arc : arc + 1], words))
             language = found.lm[arc] + found.lexical[arc] - weights.word_penalty * len(word)
-            walk(found.target[arc], said + word, total + found.acoustic[arc] + weights.lm_weight * language, lm + found.lm[arc])
+            walk(
+                found.target[arc],
+                said + word,
+                total + found.acoustic[arc] + weights.lm_weight * language,
+                lm + found.lm[arc],
+            )
 
     walk(0, (), 0.0, 0.0)
     return best
@@ -73,7 +78,9 @@ def test_neither_blocks_nor_full_buffers_change_the_lattice(seed, tmp_path, monk
     monkeypatch.setattr(decoder, "_TRACES", 16)
     cramped = Decoder(network, Weights(1.5), options)
     cramped._cache = empty_cache(16)
-    cramped._tokens = cramped._tokens._replace(**{n: getattr(cramped._tokens, n)[:2] for n in ("active", "exits", "traces")})
+    cramped._tokens = cramped._tokens._replace(
+        **{n: getattr(cramped._tokens, n)[:2] for n in ("active", "exits", "traces")}
+    )
     cramped.decode([loglikes[:70]])
     found = cramped.decode(np.array_split(loglikes, 37))
 
@@ -121,10 +128,16 @@ def test_ctc_equals_trying_every_labelling(seed, tmp_path):
 
     def extend(words, text, lexical):
         if text in acoustic:
-            totals.append(acoustic[text] + weights.lm_weight * (logprob(words) + lexical - weights.word_penalty * len(words)))
+            totals.append(
+                acoustic[text] + weights.lm_weight * (logprob(words) + lexical - weights.word_penalty * len(words))
+            )
         for word in toys.WORDS if len(text) < len(loglikes) else ():
             for phones, share in toys.pronunciations(lexicon, word):
-                extend((*words, word), text + "".join(lexicon.phones[p] for p in phones) + "|" * (seed % 2), lexical + share)
+                extend(
+                    (*words, word),
+                    text + "".join(lexicon.phones[p] for p in phones) + "|" * (seed % 2),
+                    lexical + share,
+                )
 
     extend((), "", 0.0)
 

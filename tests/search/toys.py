@@ -32,7 +32,9 @@ def random_lm(rng, folder, order):
     lines = ["\\data\\", *(f"ngram {n}={len(grams)}" for n, grams in enumerate(sections, 1))]
     for n, grams in enumerate(sections, 1):
         lines += ["", f"\\{n}-grams:"]
-        lines += [f"{entries[g][0]:.7f}\t{' '.join(g)}" + (f"\t{entries[g][1]:.7f}" if n < order else "") for g in grams]
+        lines += [
+            f"{entries[g][0]:.7f}\t{' '.join(g)}" + (f"\t{entries[g][1]:.7f}" if n < order else "") for g in grams
+        ]
     (folder / "lm.arpa").write_text("\n".join([*lines, "", "\\end\\", ""]))
 
     def conditional(gram):
@@ -50,7 +52,9 @@ def random_hmms(rng, phones, leaves):
     contexts = np.array(list(itertools.product(range(3, 3 * phones), range(phones), range(phones), range(4))))
     stats = np.column_stack([np.ones(len(contexts)), mean := rng.normal(size=len(contexts)), mean**2 + 1])
     values = max(phones, 5)
-    questions = tree.Questions(np.repeat(np.arange(3, dtype=np.int32), values), np.tile(np.eye(values, dtype=bool), (3, 1)))
+    questions = tree.Questions(
+        np.repeat(np.arange(3, dtype=np.int32), values), np.tile(np.eye(values, dtype=bool), (3, 1))
+    )
     options = {"leaves": leaves, "variance_floor": np.ones(1), "min_count": 1}
     grown, _ = tree.grow(3 * phones, contexts[:, 0], contexts[:, 1:], stats, questions, **options)
     loop = rng.uniform(0.2, 0.8, grown.leaves)
@@ -61,7 +65,10 @@ def random_hmms(rng, phones, leaves):
 def pronunciations(lexicon, word):
     index = lexicon.find(word)
     for pron in range(lexicon.first_pron[index], lexicon.first_pron[index + 1]):
-        yield lexicon.pron_phones[lexicon.first_phone[pron] : lexicon.first_phone[pron + 1]].tolist(), lexicon.pron_logprob[pron]
+        yield (
+            lexicon.pron_phones[lexicon.first_phone[pron] : lexicon.first_phone[pron + 1]].tolist(),
+            lexicon.pron_logprob[pron],
+        )
 
 
 def phone_strings(lexicon, words, most):
