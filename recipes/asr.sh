@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Train and test the ladder of recognisers on a corpus. See docs/recipes.md.
-set -euo pipefail
+# Train and test the ladder of recognisers on a corpus.
+set -eo pipefail
 export LC_ALL=C
 
 usage() {
@@ -13,97 +13,103 @@ Run again, it repeats only the stages that did not finish or whose inputs change
 
   --last NAME           stop after mono, tri, lda or sat [sat]
   --decode 'NAME...'    the systems to test [all, but mono only if it is last or the corpus is small]
-  --mono-utterances N   train monophones on the N shortest [an hour's]
+  --mono-utterances N   train monophones on the N shortest; 0 for all [an hour's]
   --mono-gaussians N    [by the amount of data, as are the next two]
   --leaves N
   --gaussians N
-  --lm-weight W         [tuned on dev/, or else 15]
-  --word-penalty P      [tuned on dev/, or else 0]
-  --beam B              of the decoder
+  --lm-weight W         [15, but tuned on dev/ if neither this nor the next is given]
+  --word-penalty P      [0, likewise]
+  --beam B              of the decoder [13]
   --jobs N --cmd CMD    spread each stage over N jobs, e.g. --cmd 'seqkit run --slurm --mem 4G'
 TEXT
 }
 # shellcheck source=recipes/stages.sh
-source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-last=sat tested='' paths=() mono=() tied=() weights=() search=() spread=()
+last=sat tested='' paths=() mono=() tied=() weights=() search=()
 while (($#)); do
   case $1 in
     -h | --help) usage; exit ;;
+    --) paths+=("${@:2}"); break ;;
     --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
     --*) (($# > 1)) || misuse "$1 needs a value" ;;
     *) paths+=("$1"); shift; continue ;;
   esac
-  case $1 in
-    --last) last=$2 ;;
-    --decode) tested=$2 ;;
+  number='[0-9]+' # checked now, since the stage that would refuse it may be hours away
+  case ${1//_/-} in
+    --last) last=$2 number='.*' ;;
+    --decode) tested=${2//,/ } number='.*' ;;
     --mono-utterances) mono+=(--shortest "$2") ;;
     --mono-gaussians) mono+=(--gaussians "$2") ;;
     --leaves | --gaussians) tied+=("$1" "$2") ;;
-    --lm-weight | --word-penalty) weights+=("$1=$2") ;;
-    --beam) search+=("$1" "$2") ;;
-    --jobs | --cmd) spread+=("$1" "$2") ;;
+    --lm-weight | --word-penalty) weights+=("$1=$2") number='[-+]?[0-9]*\.?[0-9]+\.?' ;;
+    --beam) search+=("$1" "$2") number='[0-9]*\.?[0-9]+\.?' ;;
+    --jobs) spread+=("$1" "$2") ;;
+    --cmd) spread+=("$1" "$2") number='.*' ;;
     *) misuse "there is no option $1" ;;
   esac
+  number="^$number\$"
+  [[ $2 =~ $number ]] || misuse "$1 needs a number, not '$2'"
   shift 2
 done
 ((${#paths[@]} == 2)) || misuse "give CORPUS and WORK"
 systems='mono tri lda sat'
-for name in "$last" $tested; do
-  among "$name" "$systems" || misuse "there is no system '$name'; choose from: $systems"
+among "$last" "$systems" || misuse "there is no system '$last'; choose from: $systems"
+systems=${systems%"$last"*}$last
+for name in $tested; do
+  among "$name" "$systems" || misuse "--decode names '$name', but the systems of this run are: $systems"
 done
 for needed in train test lexicon.txt; do
   [[ -e ${paths[0]}/$needed ]] || fail "${paths[0]}/$needed does not exist; \`seqkit data import\` makes a corpus"
 done
+if [[ ${paths[0]} -ef ${paths[1]} || ${paths[0]}/train -ef ${paths[1]}/data/train ]]; then
+  fail "the recipe would write into the corpus, as WORK or as WORK/data; choose another WORK"
+fi
 corpus=$(absolute "${paths[0]}")
 open_work "${paths[1]}"
-[[ $work != "$corpus" ]] || fail "WORK must not be the corpus itself"
-set +u # bash 3.2 takes an empty array for an unset one
 
-pairs=() listed=
+parts=() pairs=() made=() audio=
 for part in train dev test; do
   [[ -d $corpus/$part ]] || continue
-  pairs+=("$corpus/$part" "$work/data/$part")
-  listed+=$(data_signature "$corpus/$part")
-  [[ -e $work/data/$part/feats.scp ]] || forget features
+  parts+=("$part") pairs+=("$corpus/$part" "$work/data/$part") made+=("$work/data/$part"/feats.{scp,ark})
+  audio+=$(audio_signature "$corpus/$part")
 done
-stage features "$work/data/train/feats.scp" "$listed" data features "${pairs[@]}"
+stage features "$audio" "${made[@]}" -- data features "${pairs[@]}"
+for part in "${parts[@]}"; do mirror "$corpus/$part/text" "$work/data/$part/text"; done
 
 lexicon=$corpus/lexicon.txt lm=$corpus/lm.arpa
 [[ -e $lm ]] || lm=$corpus/lm.arpa.gz
 if [[ ! -e $lm ]]; then
   lm=$work/lm.arpa.gz
-  stage lm "$lm" "$(contents "$corpus/train/text" "$lexicon")" \
+  stage lm "$(contents "$corpus/train/text" "$lexicon")" "$lm" -- \
     lm train --order 3 --keys --vocab "$lexicon" "$corpus/train/text" "$lm"
 fi
 
 if [[ -z $tested ]]; then
   tested=$systems
-  # Monophones are slow to search and of no interest once there are two hours to train on.
-  if [[ $last != mono ]] && awk '{frames += $2} END {exit frames < 720000}' "$work/data/train/utt2num_frames"; then
-    tested=${systems#mono }
-  fi
+  if is_large "$work/data/train"; then tested=${systems#mono }; fi
 fi
 
 train() { # NAME VERB [OPTION...]
   local model=$work/$1/final.mdl
-  stage "train_$1" "$model" "$(features_signature train text)$(contents "$lexicon" "${previous[@]}")" \
+  stage "train_$1" "$(features_signature train text)$(contents "$lexicon" "${previous[@]}")" "$model" -- \
     hmm "${@:2}" "$work/data/train" "$lexicon" "${previous[@]}" "$model"
   previous=("$model")
 }
 
 test_system() { # NAME
-  local folder=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options=("${search[@]}" "${weights[@]}") tuned=()
-  if [[ -e $corpus/dev/text && ${#weights[@]} == 0 ]]; then
-    stage "dev_$1" "$folder/dev.lat" "$(features_signature dev)$(contents "${system[@]}")" \
-      decode "${search[@]}" --lattices "$folder/dev.lat" "${system[@]}" "$work/data/dev" "$folder/dev.hyp"
-    stage "tune_$1" "$folder/weights.conf" "$(contents "$folder/dev.lat" "$corpus/dev/text")" \
-      lattice best --tune "$corpus/dev/text" --write-config "$folder/weights.conf" "$folder/dev.lat" "$folder/dev.hyp"
-    tuned=("$folder/weights.conf") options+=(--config "$folder/weights.conf")
+  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options=("${weights[@]}") signature
+  signature=$(contents "${system[@]}")
+  if [[ -s $corpus/dev/text && ${#weights[@]} == 0 ]]; then
+    stage "dev_$1" "$(features_signature dev)$signature" "$at/dev.lat" -- \
+      decode "${search[@]}" --lattices "$at/dev.lat" "${system[@]}" "$work/data/dev" "$at/dev.untuned.hyp"
+    stage "tune_$1" "$(contents "$at/dev.lat" "$corpus/dev/text")" "$at/weights.conf" "$at/dev.hyp" -- \
+      lattice best --tune "$corpus/dev/text" --write-config "$at/weights.conf" "$at/dev.lat" "$at/dev.hyp"
+    signature+=$(contents "$at/weights.conf") options=(--config "$at/weights.conf")
   fi
-  stage "decode_$1" "$folder/test.hyp" "$(features_signature test)$(contents "${system[@]}" "${tuned[@]}")" \
-    decode "${options[@]}" --lattices "$folder/test.lat" "${system[@]}" "$work/data/test" "$folder/test.hyp"
-  if [[ -e $corpus/test/text ]]; then score "$corpus/test" "$folder/test.hyp"; fi
+  stage "decode_$1" "$(features_signature test)$signature" "$at/test.hyp" "$at/test.lat" -- \
+    decode "${search[@]}" "${options[@]}" --lattices "$at/test.lat" "${system[@]}" "$work/data/test" "$at/test.hyp"
+  score "$corpus/test" "$at/test.hyp"
 }
 
 previous=()
@@ -114,6 +120,5 @@ for name in $systems; do
     *) train "$name" "train-$name" "${tied[@]}" ;;
   esac
   if among "$name" "$tested"; then test_system "$name"; fi
-  if [[ $name == "$last" ]]; then break; fi
 done
 cat "$work/results.tsv"

@@ -1,13 +1,14 @@
 # shellcheck shell=bash
 # What recipes share: stages that are timed, and skipped while their inputs stay the same.
 # A recipe defines `usage`, calls `open_work`, and may put --jobs and --cmd in the array `spread`.
+# All of it is for bash 3.2, where `set -u` takes an empty array for an unset one, so recipes go without that.
 
 spread=()
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 fail() { say "error: $*"; exit 1; }
 misuse() { usage >&2; say "error: $*"; exit 2; }
-among() { [[ " $2 " == *" $1 "* ]]; }
+among() { [[ $1 != *' '* && " $2 " == *" $1 "* ]]; }
 absolute() { (CDPATH='' cd -- "$1" && pwd -P); }
 
 # SEQKIT is a program's path, or a shell line such as 'python3 -m seqkit'.
@@ -21,55 +22,83 @@ lock() {
 }
 
 open_work() { # WORK
+  release=$(seqkit --version) || release=
+  [[ $release == seqkit\ [0-9]* ]] ||
+    fail "'${SEQKIT:-seqkit}' does not start, or is another program; set SEQKIT='python3 -m seqkit'"
+  [[ -n $1 ]] || misuse "WORK is empty"
   mkdir -p -- "$1/.stages"
-  work=$(absolute "$1") release=$(seqkit --version) rows=$'stage\twall_s\tcpu_s\twer'
-  [[ $release == seqkit\ [0-9]* ]] || fail "'${SEQKIT:-seqkit}' is another program; set SEQKIT='python3 -m seqkit'"
+  work=$(absolute "$1") rows=$'stage\twall_s\tcpu_s\twer'
   exec 9>>"$work/.stages/lock"
   # A file system without locks fails both ways. The commands still write their outputs whole.
   lock -n || { say "waiting for another run in $work"; lock || true; }
 }
 
-contents() { # FILE...: a checksum of each that exists
+contents() { # FILE...: a checksum of each, but only the size of a corpus's frames, which would take too long to read
   local file
-  for file; do if [[ -e $file ]]; then cksum <"$file"; else echo none; fi; done
+  for file; do
+    if [[ ! -e $file ]]; then echo none; elif [[ $file == */feats.ark ]]; then wc -c <"$file"; else cksum <"$file"; fi
+  done
 }
 
-data_signature() { # DIRECTORY: its tables, and the sizes and dates of the audio wherever wav.scp's paths may start
-  local base
-  contents "$1"/{wav.scp,segments,utt2spk,spk2utt,text}
-  for base in . "$1" "$1/.."; do
-    tr -d '\r' <"$1/wav.scp" | sed 's/^[^[:blank:]]*[[:blank:]]*//' | tr '\n' '\0' | (cd "$base" && xargs -0 ls -lnL --) || true
-  done 2>/dev/null | cksum
+audio_signature() { # DIRECTORY: all that its features come from. Recordings are known by their sizes and dates
+  local base describe=(-c '%F %s %.9Y') # GNU; BSD's stat has other letters
+  stat "${describe[@]}" . >/dev/null 2>&1 || describe=(-f '%HT %z %Fm')
+  contents "$1"/{wav.scp,segments,utt2spk,spk2utt}
+  for base in . "$1" "$1/.."; do # wherever a relative path may start; any word of a command may be a file
+    awk '{
+      sub(/[ \t\r]+$/, ""); sub(/^[ \t]*[^ \t]+[ \t]*/, "")
+      if (!/\|$/) print; else for (i = split($0, word, /[ \t"\047|<]+/); i; i--) if (word[i] ~ /[.\/]/) print word[i]
+    }' <"$1/wav.scp" | tr '\n' '\0' | (CDPATH='' cd -- "$base" && xargs -0 stat -L "${describe[@]}" --) || true
+  done 2>/dev/null | awk '/^[Rr]egular/' | sort -u | cksum
 }
 
 features_signature() { # PART [TABLE]. Each speaker's statistics depend on all their frames, so they stand for them
   contents "$work/data/$1"/{cmvn.ark,utt2num_frames,utt2spk} ${2:+"$work/data/$1/$2"}
 }
 
-replace() { printf '%s\n' "$2" >"$1.new" && mv -f "$1.new" "$1"; } # FILE TEXT
-forget() { rm -f "$work/.stages/$1"; }
+# Monophones are slow to search, and of no interest once there are two hours to train on.
+is_large() { awk '{frames += $2} END {exit frames < 720000}' <"$1/utt2num_frames"; } # DIRECTORY
 
-# stage NAME OUTPUT SIGNATURE ARGUMENT...: run seqkit, unless it last made OUTPUT with these arguments and this signature.
+store() { # FILE: it gets standard input, whole or not at all
+  if ! { cat >"$1.partial" && mv -f -- "$1.partial" "$1"; }; then
+    rm -f -- "$1.partial"
+    fail "cannot write $1"
+  fi
+}
+replace() { printf '%s\n' "$2" | store "$1"; } # FILE TEXT
+
+mirror() { # FROM TO: make TO the same as FROM, which may not exist
+  if [[ ! -e $1 ]]; then rm -f -- "$2"; elif ! cmp -s -- "$1" "$2"; then store "$2" <"$1"; fi
+}
+
+# stage NAME SIGNATURE OUTPUT... -- ARGUMENT...
+# Run seqkit, unless it last made these very outputs with the same arguments and the same signature of its inputs.
 stage() {
-  local name=$1 output=$2 stamp=$work/.stages/$1 wanted found='' made='' cost='' TIMEFORMAT='%R %U %S' jobs=()
-  wanted=$(printf '%s\n' "$release" "${@:3}" | cksum)
+  local name=$1 signature=$2 stamp=$work/.stages/$1 outputs=() jobs=() wanted found='' made='' cost=''
+  local TIMEFORMAT='%R %U %S'
+  shift 2
+  while [[ $1 != -- ]]; do outputs+=("$1") && shift; done
+  shift
+  wanted=$(printf '%s\n' "$release" "$signature" "$@" | cksum)
   if [[ -e $stamp ]]; then { read -r found && read -r made && read -r cost; } <"$stamp" || found=; fi
-  if [[ $found != "$wanted" || $made != "$(contents "$output")" ]]; then
+  if [[ $found != "$wanted" || $made != "$(contents "${outputs[@]}" | cksum)" ]]; then
     say "$name"
-    forget "$name"
-    if among "$4" 'data hmm decode'; then jobs=("${spread[@]}"); fi
-    cost=$({ time seqkit "${@:4}" "${jobs[@]}" >&3 2>&3; } 2>&1) || fail "$name failed; run again to go on from there"
-    cost=$(awk 'END {printf "%.2f\t%.2f", $1, $2 + $3}' <<<"$cost")
-    replace "$stamp" "$wanted"$'\n'"$(contents "$output")"$'\n'"$cost"
+    rm -f -- "$stamp"
+    if among "$1" 'data hmm decode'; then jobs=("${spread[@]}"); fi
+    cost=$({ time seqkit "$@" "${jobs[@]}" >&3 2>&3; } 2>&1) || fail "$name failed; run again to go on from there"
+    cost=$(printf '%s\n' "$cost" | awk '{wall = $1; cpu = $2 + $3} END {printf "%.2f\t%.2f", wall, cpu}')
+    replace "$stamp" "$wanted"$'\n'"$(contents "${outputs[@]}" | cksum)"$'\n'"$cost"
   fi
   rows+=$'\n'$name$'\t'$cost$'\t'
   replace "$work/results.tsv" "$rows"
 } 3>&2
 
 score() { # REFERENCE HYPOTHESES: leaves the report beside them, and the WER in the last row of results.tsv
-  local report
-  report=$(seqkit score wer "$1" "$2")
-  replace "${2%.hyp}.wer" "$report"
-  rows+=$(awk '/WER/ {for (i = 1; i <= NF; i++) if ($i ~ /^[0-9]+\.[0-9]+/) {printf "%.2f", $i; exit}}' <<<"$report")
+  local report=${2%.hyp}.wer text
+  rm -f -- "$report"
+  [[ -s $1/text ]] || return 0
+  text=$(seqkit score wer "$1" "$2")
+  replace "$report" "$text"
+  rows+=$(awk '$1 == "%WER" {print $2; exit}' <"$report")
   replace "$work/results.tsv" "$rows"
 }

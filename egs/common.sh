@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What the examples share: their command line, downloads, and the call of the recipe.
+
+root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=recipes/stages.sh
+source "$root/recipes/stages.sh"
+if [[ -z $SEQKIT && -x $root/.venv/bin/seqkit ]] && ! type -P seqkit >/dev/null; then # as `make setup` leaves it
+  export SEQKIT=$root/.venv/bin/seqkit
+fi
+
+open_example() { # [OPTIONS] [CORPUS] WORK: sets `options`, `work`, and `corpus`, which may be empty
+  local paths=()
+  options=() corpus=
+  while (($#)); do
+    case $1 in
+      -h | --help) usage; exit ;;
+      --) paths+=("${@:2}"); break ;;
+      --*=*) options+=("$1") ;;
+      --*) (($# > 1)) || misuse "$1 needs a value"; options+=("$1" "$2"); shift ;;
+      *) paths+=("$1") ;;
+    esac
+    shift
+  done
+  ((${#paths[@]} == 1 || ${#paths[@]} == 2)) || misuse "give WORK, and before it CORPUS if you have the data"
+  if ((${#paths[@]} == 2)); then
+    [[ -d ${paths[0]} ]] || fail "${paths[0]} is not a folder"
+    corpus=$(absolute "${paths[0]}") paths=("${paths[1]}")
+  fi
+  if [[ -d ${paths[0]}/train || -d ${paths[0]}/etc || -d ${paths[0]}/train-clean-5 ]]; then
+    misuse "${paths[0]} looks like a corpus; the last argument is WORK, a folder for the results"
+  fi
+  open_work "${paths[0]}"
+}
+
+download() { # URL FILE, unless it is there
+  [[ ! -e $2 ]] || return 0
+  say "downloading $1"
+  mkdir -p "$(dirname "$2")"
+  if ! curl --fail --location --retry 3 --progress-bar --output "$2.partial" "$1" ||
+    { [[ $2 == *.gz ]] && ! gzip --test <"$2.partial"; }; then
+    rm -f "$2.partial"
+    fail "cannot download $1; try again, use a mirror (see --help), or put the file at $2"
+  fi
+  mv "$2.partial" "$2"
+}
+
+unpack() { # URL FOLDER: it gets what is in the archive's top folder, unless it is there
+  [[ ! -e $2 ]] || return 0
+  download "$1" "$2.tar.gz"
+  rm -rf "$2.partial"
+  mkdir "$2.partial"
+  # By standard input and cd, since tar reads more than a name into a colon or a backslash.
+  (cd "$2.partial" && tar -xzf - --strip-components 1 --no-same-owner) <"$2.tar.gz" ||
+    fail "cannot unpack $2.tar.gz; if the disk has room, remove that file and run again"
+  mv "$2.partial" "$2"
+  rm "$2.tar.gz"
+}
+
+run_asr() { exec bash "$root/recipes/asr.sh" "${options[@]}" "$corpus" "$work"; }
