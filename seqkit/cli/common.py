@@ -27,18 +27,18 @@ def group(summary: str) -> typer.Typer:
     return app
 
 
-def bundled(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def bundled(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Options that several commands share. They are the parameters of `build`, and its result is the argument `name`."""
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Callable[..., T]) -> Callable[..., T]:
         shared = inspect.signature(build).parameters
         own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
         parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
 
         @functools.wraps(command)
-        def run(**given: Any) -> None:
+        def run(**given: Any) -> T:
             bundle = build(**{option: given.pop(option) for option in shared})
-            command(**given, **{name: bundle})
+            return command(**given, **{name: bundle})
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -34,6 +34,12 @@ def decode(
     frame_shift: Annotated[
         float | None, typer.Option(min=0.01, help="Of log-likelihoods, in ms. [default: the model's; CTC 20]")
     ] = None,
+    stream: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A further model of the same states; may be repeated.")
+    ] = None,
+    stream_weight: Annotated[
+        list[float] | None, typer.Option(metavar="W", help="Each one's share of 1. [default: equal with MODEL's]")
+    ] = None,
     channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
     allow_upsample: Annotated[bool, typer.Option(help="Take audio of a lower rate than the model's.")] = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -55,11 +61,14 @@ def decode(
         raise typer.BadParameter(
             f"give {'' if ctc else 'MODEL '}LEXICON LM INPUT HYP; there are {len(paths)} arguments"
         )
+    if (stream or stream_weight) and (ctc or loglikes or priors):
+        raise typer.BadParameter("--stream needs audio or features as INPUT")
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.lm.ngram import read_ngram
     from seqkit.pipelines import decoding, outside
     from seqkit.pipelines.shards import Shards
+    from seqkit.pipelines.streams import read_streams
     from seqkit.search.ctc import read_tokens
     from seqkit.search.decoder import SearchOptions
     from seqkit.search.lattice import Weights
@@ -79,5 +88,8 @@ def decode(
         table = outside.read_outputs(source, recogniser.columns, tally, ctc=bool(ctc), priors=priors)
         found, shift = recogniser.decode_loglikes(table, shards, hyp), frame_shift / 1000 if frame_shift else shift
     else:
-        found = recogniser.decode(source, tally, shards, hyp, channel=channel, allow_upsample=allow_upsample)
+        streams = read_streams(model, stream or (), stream_weight or ())
+        found = recogniser.decode(
+            source, tally, shards, hyp, channel=channel, allow_upsample=allow_upsample, streams=streams
+        )
     recogniser.write(progress(found, "Decoding"), hyp, lattices, shift, tally)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit.cli.common import MaxSkipped, group, progress
-from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
+from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, with_options
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
-from seqkit.features.options import FbankOptions, MelOptions, MfccOptions
+from seqkit.features.options import KINDS, MelOptions
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -20,35 +20,60 @@ app = group("Compute and process features.")
 In = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
 Out = Annotated[str, typer.Argument(metavar="OUT", help="Output, e.g. ark:out.ark or ark,t:-.")]
 Utt2Spk = Annotated[str | None, typer.Option("--utt2spk", metavar="TABLE", help="Go by speaker, e.g. ark:utt2spk.")]
+Audio = Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")]
 
 
-def _analysis(kind: type[MelOptions], summary: str) -> None:
+def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> None:
+    """Declare the command for the kind `name`, or for the kinds that its --form chooses between."""
+    kinds = [KINDS[kind] for kind in (forms.values() if forms else [name])]
+
     def command(
-        audio: Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")],
+        audio: Audio,
         output: Out,
+        form: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(forms or ())}.")] = "mfcc",
         channel: Channel = -1,
         allow_upsample: AllowUpsample = False,
+        vtln_map: VtlnMap = None,
+        utt2spk: Utt2Spk = None,
         subtract_mean: Annotated[bool, typer.Option(help="Subtract each utterance's mean.")] = False,
         max_skipped: MaxSkipped = MAX_SKIPPED,
         *,
         given: dict[str, Any],
     ) -> None:
-        options = build(kind, given)
+        if forms and form not in forms:
+            raise typer.BadParameter(f"--form is '{form}'; choose one of {', '.join(forms)}")
+        if utt2spk and not vtln_map:
+            raise typer.BadParameter("--utt2spk needs --vtln-map")
+        options = build(forms[form] if forms else name, given, vtln_map)
         from seqkit.frontend.extraction import Extraction, audio_of, extract
         from seqkit.io.table_writer import write_table
 
         job = Extraction(options, None if channel < 0 else channel, allow_upsample)
+        if vtln_map:
+            from seqkit.frontend.speakers import read_warp_map
+
+            job = job._replace(warps=read_warp_map(vtln_map, utt2spk))
         with write_table(output) as out, Tally(max_skipped) as tally:
             for key, frames in progress(extract(audio_of(audio, max_skipped), job, tally), "Features"):
-                out[key] = frames - frames.mean(axis=0, dtype="f8").astype("f4") if subtract_mean else frames
+                if subtract_mean:
+                    frames -= frames.mean(axis=0, dtype="f8").astype("f4")
+                out[key] = frames
                 tally.done += 1
 
-    command.__doc__ = f"{summary}\n\nExample: seqkit feats {kind.kind} scp:data/train/wav.scp ark:{kind.kind}.ark"
-    app.command(kind.kind)(with_options(kind)(command))
+    omitted = ([] if forms else ["form"]) + ([] if issubclass(kinds[0], MelOptions) else ["vtln_map", "utt2spk"])
+    command.__doc__ = f"{summary}\n\nExample: seqkit feats {name} scp:data/train/wav.scp ark:{name}.ark"
+    app.command(name)(with_options(*kinds, omitted=omitted)(command))
 
 
-_analysis(MfccOptions, "Compute mel-frequency cepstra, one matrix per utterance.")
-_analysis(FbankOptions, "Compute log mel filterbank energies, one matrix per utterance.")
+_analysis("mfcc", "Compute mel-frequency cepstra, one matrix per utterance.")
+_analysis("fbank", "Compute log mel filterbank energies, one matrix per utterance.")
+_analysis("plp", "Compute cepstra by perceptual linear prediction.")
+_analysis("pitch", "Compute voicing and F0, by default in the form for a recogniser.")
+_analysis(
+    "straight",
+    "Compute a pitch-adaptive smoothed spectrum, or its MFCCs or PLPs.",
+    {"mfcc": "straight", "plp": "straight-plp", "spectrum": "straight-spectrum"},
+)
 
 
 @app.command()

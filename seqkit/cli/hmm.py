@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit.cli import hmm_steps
-from seqkit.cli.arguments import Beam, Data, Dim, LexiconPath, NewModel, NormVars, RetryBeam, Splice
+from seqkit.cli.arguments import Beam, Data, Dim, LexiconPath, NewModel, RetryBeam, Splice
 from seqkit.cli.common import MaxSkipped, Seed, bundled, group
+from seqkit.cli.projection_options import input_options, projection_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 
 if TYPE_CHECKING:
+    from seqkit.pipelines.projections import Input, Projection
     from seqkit.pipelines.training import Options
 
 app = group("Train acoustic models, by whole stages or step by step.")
@@ -51,16 +53,17 @@ def _train(
 
 @app.command()
 @bundled("options", _options)
+@bundled("input", input_options)
 def train_mono(
     data: Data,
     lexicon: LexiconPath,
     out: NewModel,
     options: "Options",
+    input: "Input",
     shortest: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Use the N shortest utterances; 0 for all. [default: an hour's]"),
     ] = None,
-    norm_vars: NormVars = False,
 ) -> None:
     """Train monophones from a flat start.
 
@@ -69,38 +72,55 @@ def train_mono(
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.pipelines import training
 
-    training.train_mono(data, read_lexicon(lexicon), out, options, shortest=shortest, norm_vars=norm_vars)
+    training.train_mono(data, read_lexicon(lexicon), out, options, shortest=shortest, input=input)
 
 
 @app.command()
 @bundled("options", _options)
+@bundled("input", input_options)
 def train_tied(
-    data: Data, lexicon: LexiconPath, previous: Previous, out: NewModel, options: "Options", leaves: Leaves = None
+    data: Data,
+    lexicon: LexiconPath,
+    previous: Previous,
+    out: NewModel,
+    options: "Options",
+    input: "Input",
+    leaves: Leaves = None,
+    keep_tree: Annotated[
+        bool, typer.Option(help="Keep the tied states of PREVIOUS, as a further stream must.")
+    ] = False,
 ) -> None:
     """Train cross-word triphones, tied by a decision tree.
 
     Example: seqkit hmm train-tied exp/train lexicon.txt exp/mono/final.mdl exp/tri/final.mdl
     """
-    _train("train_tied", data, lexicon, previous, out, options, leaves=leaves)
+    if keep_tree and leaves:
+        raise typer.BadParameter("give --keep-tree or --leaves, not both")
+    _train("train_tied", data, lexicon, previous, out, options, leaves=leaves, input=input, keep_tree=keep_tree)
 
 
 @app.command()
 @bundled("options", _options)
+@bundled("input", input_options)
+@bundled("method", projection_options)
 def train_lda(
     data: Data,
     lexicon: LexiconPath,
     previous: Previous,
     out: NewModel,
     options: "Options",
+    input: "Input",
+    method: "Projection",
     leaves: Leaves = None,
     splice: Splice = 3,
     dim: Dim = 40,
 ) -> None:
-    """Train triphones on spliced frames, with LDA and MLLT.
+    """Train triphones on spliced frames, with LDA or another projection, and MLLT.
 
     Example: seqkit hmm train-lda exp/train lexicon.txt exp/tri/final.mdl exp/lda/final.mdl
     """
-    _train("train_lda", data, lexicon, previous, out, options, leaves=leaves, splice=splice, dim=dim)
+    particulars = {"leaves": leaves, "splice": splice, "dim": dim, "input": input, "projection": method}
+    _train("train_lda", data, lexicon, previous, out, options, **particulars)
 
 
 @app.command()

@@ -1,16 +1,76 @@
-"""`seqkit transform`: linear transforms, estimated from a model, data and their alignment."""
+"""`seqkit transform`: transforms, estimated from features alone or from a model, data and their alignment."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seqkit.cli.arguments import Alignments, Data, Dim, Model, NewModel, Splice, Transforms
-from seqkit.cli.common import MaxSkipped, group
-from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.cli.common import MaxSkipped, Seed, bundled, group
+from seqkit.cli.projection_options import Smoothing, kernel_options
+from seqkit.errors import MAX_SKIPPED, InputError, Tally
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    from seqkit.transforms.kernel_pca import KernelOptions
 
 app = group("Estimate feature and model transforms.")
 
 NewMatrix = Annotated[str, typer.Argument(metavar="MATRIX", help="Output, as a Kaldi matrix file.")]
+Feats = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
+
+
+@app.command()
+def pca(
+    feats: Feats,
+    out: NewMatrix,
+    dim: Dim = 40,
+    normalize_variance: Annotated[bool, typer.Option(help="Scale each component to unit variance.")] = False,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Find the directions in which frames vary most. The matrix also removes their mean.
+
+    Example: seqkit transform pca --dim 39 ark:pasted.ark pca.mat
+    """
+    from seqkit.io.tables import save_matrix
+    from seqkit.transforms.pca import pca
+
+    save_matrix(out, pca(_frames(feats, max_skipped), dim, whiten=normalize_variance))
+
+
+@app.command()
+@bundled("options", kernel_options)
+def kpca(
+    feats: Feats,
+    out: Annotated[str, typer.Argument(metavar="OUT", help="Output, for `seqkit feats transform`.")],
+    options: "KernelOptions",
+    dim: Dim = 40,
+    seed: Seed = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Find principal components in a kernel's space: exactly for few frames, and through landmarks for many.
+
+    Example: seqkit transform kpca --kernel poly --degree 2 --dim 32 ark:deltas.ark kpca.mdl
+    """
+    from seqkit.transforms.kernel_pca import kernel_pca, write_kernel_pca
+
+    write_kernel_pca(out, *kernel_pca(_frames(feats, max_skipped), dim, options, seed))
+
+
+def _frames(feats: str, max_skipped: float) -> Iterator["ndarray"]:
+    from seqkit.io.tables import read_matrices
+
+    dim = 0
+    with Tally(max_skipped) as tally:
+        for key, frames in read_matrices(feats, tally=tally):
+            if not frames.size:
+                tally.skip(key, "its matrix is empty")
+                continue
+            if frames.shape[1] != (dim := dim or frames.shape[1]):
+                raise InputError(f"{feats}: '{key}' has {frames.shape[1]} dimensions, and earlier utterances {dim}")
+            tally.done += 1
+            yield frames
 
 
 @app.command()
@@ -35,6 +95,33 @@ def lda(
     with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
         front_end = passes.lda(hmms, splice, dim)
     save_matrix(out, front_end.projection)
+
+
+@app.command()
+def hlda(
+    model: Model,
+    data: Data,
+    alignments: Alignments,
+    out: NewMatrix,
+    splice: Splice = 0,
+    dim: Dim = 39,
+    smoothing: Smoothing = 100.0,
+    num_iters: Annotated[int, typer.Option(min=0, max=10_000, help="Iterations; 0 gives LDA.")] = 50,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Like lda, but each state has its own covariance, and the features have deltas unless spliced.
+
+    Example: seqkit transform hlda --dim 39 tri.mdl exp/train ark:ali.ark hlda.mat
+    """
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.io.tables import save_matrix
+    from seqkit.pipelines.projections import hlda_of
+    from seqkit.pipelines.steps import aligned_passes
+
+    hmms = read_acoustic_model(model)
+    with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
+        matrix = hlda_of(passes, hmms, hmms.front_end.unprojected(splice), dim, smoothing, num_iters)
+    save_matrix(out, matrix)
 
 
 @app.command()

@@ -148,6 +148,16 @@ def classes(shared: tuple[Folders, Speech, FrontEnd], item: tuple[Chunk, Feature
 
 
 @task
+def speech_frames(
+    shared: tuple[Folders, Speech, FrontEnd, int], item: tuple[Chunk, FeatureSet]
+) -> tuple[np.ndarray, np.ndarray]:
+    (folders, speech, front_end, stride), (chunk, features) = shared, item
+    frame, pdf, _ = speech.occupancy(chunk, folders).where(slice(None, None, stride))
+    own = np.split(frame, np.searchsorted(frame, chunk.first_frame[1:-1]))
+    return np.concatenate([features.prepared(i, front_end)[t - chunk.first_frame[i]] for i, t in enumerate(own)]), pdf
+
+
+@task
 def scatter(shared: tuple[Folders, Speech, Scorer, np.ndarray, int], chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
     """For MLLT, from every `stride`th frame of speech."""
     folders, speech, model, precision, stride = shared

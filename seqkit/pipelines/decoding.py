@@ -22,6 +22,7 @@ from seqkit.pipelines.scratch import home_of, scratch_for
 from seqkit.lm.ngram import NgramModel
 from seqkit.markov.mixtures import Scorer, log_likelihood_blocks, scorer
 from seqkit.pipelines.shards import Shards, task
+from seqkit.pipelines.streams import Stream, mixed
 from seqkit.search import lattice
 from seqkit.search.decoder import BEAM_SCALE, Decoded, Decoder, SearchOptions
 from seqkit.search.lattice import NO_WORD, Lattice, Weights
@@ -97,6 +98,7 @@ class Recogniser:
         *,
         channel: int | None = None,
         allow_upsample: bool = False,
+        streams: tuple[Stream, ...] = (),
     ) -> Iterator[Hypothesis]:
         """Decode a data directory, audio or features, adapting to each speaker first if the model was trained that way.
 
@@ -117,7 +119,7 @@ class Recogniser:
         ):
             shards = dataclasses.replace(shards, folder=folder)
             transforms = self._adapt(model, features, folder, shards) if model.unadapted else None
-            work = _Work(self._search, scorer(model.mixtures), model.front_end, features, transforms, True)
+            work = _Work(self._search, scorer(model.mixtures), model.front_end, features, transforms, True, streams)
             yield from self._hypotheses(zip(features.keys, work.over(shards), strict=True))
 
     def decode_loglikes(
@@ -199,6 +201,7 @@ class _Work(NamedTuple):
     features: FeatureSet
     transforms: np.ndarray | None
     lattices: bool
+    streams: tuple[Stream, ...] = ()
 
     def over(self, shards: Shards) -> Iterator:
         first = offsets(self.features.frames)
@@ -216,7 +219,8 @@ def _decode_features(work: _Work, utterances: tuple[int, int]) -> list[tuple[np.
         frames = work.features.prepared(i, work.front_end)
         if work.transforms is not None:
             frames = apply_transform(frames, work.transforms[work.features.speaker[i]])
-        words, decoded = work.search.run(log_likelihood_blocks(work.model, frames))
+        blocks = log_likelihood_blocks(work.model, frames)
+        words, decoded = work.search.run(mixed(blocks, work.streams, work.features, i) if work.streams else blocks)
         found.append((words, decoded if work.lattices else None))
     return found
 

@@ -118,11 +118,17 @@ class Passes:
 
     def lda(self, model: AcousticModel, splice: int, dim: int) -> FrontEnd:
         """A front end that splices, and then projects in the way that best parts the model's pdfs."""
-        front_end = dataclasses.replace(model.front_end, deltas=0, splice=splice, projection=None)
+        front_end = model.front_end.unprojected(splice)
         parts = self._map(chunks.classes, (self.folders, _speech(model), front_end), with_features=True)
         stats = ClassStatistics(*functools.reduce(_add, parts))
         _require_speech(stats.table[:, 0].sum())
         return dataclasses.replace(front_end, projection=np.array(lda(stats, dim), np.float32, order="C"))
+
+    def speech_frames(
+        self, model: AcousticModel, front_end: FrontEnd, stride: int = 1
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Chunk by chunk, the output of `front_end` at every `stride`th frame of speech, and the model's pdfs there."""
+        return self._map(chunks.speech_frames, (self.folders, _speech(model), front_end, stride), with_features=True)
 
     def mllt(self, model: AcousticModel) -> np.ndarray:
         stride = -(-self.frames // _MLLT_FRAMES)

@@ -73,9 +73,9 @@ def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
 
 def with_lda(model: AcousticModel, path: str) -> AcousticModel:
     """`model` behind a front end that splices and projects by the matrix in `path`. It needs a new tree to be of use."""
-    matrix, dim = load_matrix(path), model.front_end.source.dim
+    matrix, dim = load_matrix(path), len(model.front_end.columns or range(model.front_end.source.dim))
     splice, rest = divmod(matrix.shape[1] - dim, 2 * dim)
     if rest or not 1 <= splice <= MAX_CONTEXT:
         raise InputError(f"{path} has {matrix.shape[1]} columns, which is no splicing of {dim}-dimensional features")
-    front_end = dataclasses.replace(model.front_end, deltas=0, splice=splice, projection=matrix)
+    front_end = dataclasses.replace(model.front_end.unprojected(splice), projection=matrix)
     return dataclasses.replace(model, front_end=front_end, unadapted=None)

@@ -16,7 +16,9 @@ from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.frontend.chain import FeatureSource, FrontEnd
 from seqkit.io.files import AnyPath
+from seqkit.markov.mixtures import single_gaussians
 from seqkit.pipelines.passes import Passes
+from seqkit.pipelines.projections import Input, Projection, projected
 from seqkit.pipelines.shards import Shards
 from seqkit.pipelines.utterances import open_transcribed
 from seqkit.pipelines.workspace import Checkpoint, Workspace, workspace
@@ -77,7 +79,7 @@ def train_mono(
     options: Options = Options(),
     *,
     shortest: int | None = None,
-    norm_vars: bool = False,
+    input: Input = Input(),
 ) -> AcousticModel:
     """Monophones from a flat start, on the `shortest` utterances of a data directory: all for 0, an hour's by default.
 
@@ -89,11 +91,11 @@ def train_mono(
         count = np.searchsorted(np.cumsum(frames[order]), MONO_FRAMES) + 1 if shortest is None else shortest
         return np.sort(order[: count or None])
 
-    with _open_stage(data, lexicon, None, output, options, ("mono", norm_vars), choose) as stage:
+    with _open_stage(data, lexicon, None, output, options, ("mono", input), choose) as stage:
         passes = stage.passes
 
         def start() -> _State:
-            model = passes.flat_model(FrontEnd(passes.features.source, norm_vars), lexicon)
+            model = passes.flat_model(input.of(FrontEnd(passes.features.source)), lexicon)
             passes.align(model, options.beams, how="evenly")
             return _State(updates.update(model, passes.accumulate(model), min_count=3) if options.baum_welch else model)
 
@@ -108,13 +110,16 @@ def train_tied(
     options: Options = Options(),
     *,
     leaves: int | None = None,
+    input: Input = Input(),
+    keep_tree: bool = False,
 ) -> AcousticModel:
-    """Cross-word triphones on the front end of `previous`, whose alignment gives the tree."""
-    with _open_stage(data, lexicon, previous, output, options, ("tied", leaves)) as stage:
+    """Cross-word triphones on the front end of `previous`, whose alignment gives the tree unless its own is kept."""
+    with _open_stage(data, lexicon, previous, output, options, ("tied", leaves, input, keep_tree)) as stage:
 
         def start() -> _State:
+            model = dataclasses.replace(previous, front_end=input.of(previous.front_end))
             stage.align_by(previous)
-            return stage.tie(_State(previous), leaves)
+            return stage.keep_tree(model, lexicon) if keep_tree else stage.tie(_State(model), leaves)
 
         return stage.finish(stage.iterate(TIED, stage.gaussians, start).model)
 
@@ -129,20 +134,25 @@ def train_lda(
     leaves: int | None = None,
     splice: int = 3,
     dim: int = 40,
+    input: Input = Input(),
+    projection: Projection = Projection(),
 ) -> AcousticModel:
-    """Triphones on frames spliced `splice` each way, projected to `dim` by LDA and rotated by MLLT."""
-    with _open_stage(data, lexicon, previous, output, options, ("lda", leaves, splice, dim)) as stage:
+    """Triphones on frames spliced `splice` each way, or with deltas for 0, projected to `dim` and rotated by MLLT."""
+    with _open_stage(
+        data, lexicon, previous, output, options, ("lda", leaves, splice, dim, input, projection)
+    ) as stage:
         passes = stage.passes
 
         def start() -> _State:
+            model = dataclasses.replace(previous, front_end=input.of(previous.front_end))
             stage.align_by(previous)
-            front_end = passes.lda(previous, splice, dim)
+            front_end = projected(passes, model, projection, splice, dim, options.seed)
             return stage.tie(_State(dataclasses.replace(previous, front_end=front_end)), leaves)
 
         def rotate(state: _State) -> _State:
             return _State(adaptation.rotated(state.model, passes.mllt(state.model)))
 
-        return stage.finish(stage.iterate(TIED, stage.gaussians, start, rotate).model)
+        return stage.finish(stage.iterate(TIED, stage.gaussians, start, rotate if projection.mllt else None).model)
 
 
 def train_sat(
@@ -193,6 +203,13 @@ class _Stage:
         self.passes.use(state.model.front_end, state.transforms)
         leaves = leaves or min(default_sizes(self.passes.frames)[0], self.gaussians)
         return state._replace(model=self.passes.tie_states(state.model, leaves))
+
+    def keep_tree(self, model: AcousticModel, lexicon: Lexicon) -> _State:
+        """One Gaussian for each of the model's tied states, under a front end that may be new to it."""
+        flat = self.passes.flat_model(model.front_end, lexicon).mixtures
+        mixtures = single_gaussians(*(np.tile(part[0], (model.pdfs, 1)) for part in (flat.mean, flat.variance)))
+        model = dataclasses.replace(model, mixtures=mixtures, unadapted=None)
+        return _State(updates.update(model, self.passes.accumulate(model), min_count=3))
 
     def iterate(
         self,

@@ -1,0 +1,53 @@
+"""Principal component analysis."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from seqkit.errors import InputError
+
+
+def mean_and_covariance(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Of all the rows of (frames, dim) blocks, in one pass and in float64."""
+    count, origin, sums, scatter = 0, None, np.zeros(()), np.zeros(())
+    for block in filter(len, blocks):
+        if origin is None:  # sums about a point among the data lose nothing to a large mean
+            origin = block.mean(axis=0, dtype=np.float64)
+        centred = block - origin
+        count, sums, scatter = count + len(block), sums + centred.sum(axis=0), scatter + centred.T @ centred
+    if origin is None or count < 2:
+        raise InputError("a transform needs two frames or more")
+    return origin + sums / count, scatter / count - np.outer(sums, sums) / count**2
+
+
+def principal_axes(covariance: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Variances, largest first, and their axes as rows. Those up to `least` times the largest are left out."""
+    variance, axes = np.linalg.eigh(covariance)
+    keep = np.flatnonzero(variance > max(least * variance[-1], 0))[::-1]
+    return variance[keep], axes.T[keep]
+
+
+def whitening(covariance: np.ndarray, least: float) -> np.ndarray:
+    """Rows that turn `covariance` into the identity, without the directions in which it is all but zero."""
+    variance, axes = principal_axes(covariance, least)
+    return axes / np.sqrt(variance)[:, None]
+
+
+def leading(rows: np.ndarray, dim: int) -> np.ndarray:
+    """The first `dim` of the directions in which the data vary."""
+    if dim > len(rows):
+        raise InputError(f"--dim is {dim}, but the frames vary in only {len(rows)} directions; lower it")
+    return rows[:dim]
+
+
+def centring(rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """[A b] in float32, which sends `mean` to zero. Each row's largest weight is positive, whatever LAPACK chose."""
+    rows = rows * np.sign(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])[:, None]
+    return np.column_stack([rows, -rows @ mean]).astype(np.float32, order="C")
+
+
+def pca(blocks: Iterable[np.ndarray], dim: int, *, whiten: bool = False) -> np.ndarray:
+    """The (dim, n + 1) affine projection of (frames, n) blocks on their leading axes; of unit variance if `whiten`."""
+    mean, covariance = mean_and_covariance(blocks)
+    rows = whitening(covariance, 1e-12) if whiten else principal_axes(covariance, 1e-12)[1]
+    return centring(leading(rows, dim), mean)
