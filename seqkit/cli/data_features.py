@@ -2,23 +2,26 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from seqkit.cli.common import MaxSkipped
-from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
+from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, with_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
+
+_KINDS = f"One of {', '.join(KINDS)}; or several side by side, such as mfcc+pitch."
 
 
 @with_options(*KINDS.values())
 def features(
     folders: Annotated[list[str], typer.Argument(metavar="IN OUT", help="One or more pairs; OUT may be IN.")],
-    kind: Annotated[Literal["mfcc", "fbank"], typer.Option(help="Which features.")] = "mfcc",
+    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help=_KINDS)] = "mfcc",
     channel: Channel = -1,
     allow_upsample: AllowUpsample = False,
+    vtln_map: VtlnMap = None,
     jobs: Jobs = 1,
     cmd: Cmd = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -37,10 +40,15 @@ def features(
     for i in range(1, len(places), 2):
         if places[i] in places[: i - 1] + places[i + 1 :]:
             raise typer.BadParameter(f"{folders[i]} is an OUT, so no other pair can have it too")
-    options = build(KINDS[kind], given)
+    options = build(kind, given, vtln_map)
     from seqkit.pipelines.features import make_features
     from seqkit.pipelines.shards import Shards
 
+    warps = None
+    if vtln_map:
+        from seqkit.frontend.speakers import read_warp_map
+
+        warps = read_warp_map(vtln_map)
     for source, target in zip(folders[::2], folders[1::2], strict=True):
         options = make_features(
             source,
@@ -48,6 +56,7 @@ def features(
             options,
             channel=None if channel < 0 else channel,
             allow_upsample=allow_upsample,
+            warps=warps,
             shards=Shards(jobs, cmd, Path(target)),
             max_skipped=max_skipped,
         )

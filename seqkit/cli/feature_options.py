@@ -2,26 +2,31 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 from seqkit.errors import InputError
-from seqkit.features.options import MelOptions, flag
+from seqkit.features.options import FrameOptions, MelOptions, Options, options_of
 
 Channel = Annotated[int, typer.Option(min=-1, help="Channel to use, from 0; -1 takes the first, with a warning.")]
 AllowUpsample = Annotated[bool, typer.Option(help="Accept audio below the sample rate, which lacks the upper band.")]
+VtlnMap = Annotated[str | None, typer.Option(metavar="TABLE", help="Warp factors, by speaker or by utterance.")]
 
-_METAVARS = {"sample_frequency": "HZ", "window_type": "NAME"}
+_METAVARS = {"sample_frequency": "HZ", "window_type": "NAME", "tracker": "NAME"}
 
 
-def with_options(*kinds: type[MelOptions]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of these kinds. Its parameter `given` gets those that the user set, by field name."""
+def with_options(
+    *kinds: type[FrameOptions], omitted: Sequence[str] = ()
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options of these kinds. Its parameter `given` gets those that the user set, by field name.
+
+    The command's `omitted` parameters become no options, and keep their defaults.
+    """
     declared: dict[str, list[tuple[str, Any]]] = {}
     for kind in kinds:
-        for item in fields(kind):
+        for item in kind.settable():
             declared.setdefault(item.name, []).append((kind.kind, item))
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,13 +39,10 @@ def with_options(*kinds: type[MelOptions]) -> Callable[[Callable[..., None]], Ca
         def parameter(name: str, kind: Any, option: Any) -> inspect.Parameter:
             return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None)
 
-        parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "given"]
+        parameters = [p for p in inspect.signature(command).parameters.values() if p.name not in ("given", *omitted)]
         for name, uses in declared.items():
-            item = uses[-1][1]
-            shown = str(item.default).lower().removesuffix(".0")
-            if len(uses) < len(kinds) or any(use.default != item.default for _, use in uses):
-                shown = ", ".join(f"{str(use.default).lower().removesuffix('.0')} for {kind}" for kind, use in uses)
-            text = f"{item.metadata['help']}  [default: {'from the audio' if item.default is None else shown}]"
+            item = uses[0][1]
+            text = f"{item.metadata['help']}  [{_defaults(uses, len(kinds))}]"
             parameters.append(parameter(name, item.type, typer.Option(None, help=text, metavar=_METAVARS.get(name))))
         # Kaldi's configuration files have it. We always resample down.
         parameters.append(parameter("allow_downsample", bool, typer.Option(None, hidden=True)))
@@ -51,10 +53,23 @@ def with_options(*kinds: type[MelOptions]) -> Callable[[Callable[..., None]], Ca
     return decorate
 
 
-def build(kind: type[MelOptions], given: dict[str, Any]) -> MelOptions:
-    if foreign := sorted(given.keys() - {item.name for item in fields(kind)}):
-        raise typer.BadParameter(f"{flag(foreign[0])} is not an option of --kind {kind.kind}")
+def _defaults(uses: list[tuple[str, Any]], kinds: int) -> str:
+    """An option's default, the kinds that have another, and which kinds take it unless most do."""
+    shown = {
+        kind: str(item.default).lower().removesuffix(".0").replace("none", "from the audio") for kind, item in uses
+    }
+    usual = shown[uses[0][0]]
+    text = "default: " + ", ".join([usual, *(f"{value} for {kind}" for kind, value in shown.items() if value != usual)])
+    return f"{', '.join(shown)}; {text}" if len(shown) < kinds - 2 or len(shown) == 1 < kinds else text
+
+
+def build(kind: str, given: dict[str, Any], vtln_map: str | None = None) -> Options:
     try:
-        return kind(**given)
+        options = options_of(kind, given)
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
+    if vtln_map and "vtln_warp" in given:
+        raise typer.BadParameter("give --vtln-warp or --vtln-map, not both")
+    if vtln_map and not any(isinstance(stream, MelOptions) for stream in options.streams):
+        raise typer.BadParameter(f"--vtln-map warps a filterbank, and {kind} features have none")
+    return options

@@ -1,4 +1,4 @@
-"""Power spectra of sixteen real frames at once, by Cooley and Tukey's FFT in place.
+"""Spectra of sixteen real frames at once, by Cooley and Tukey's FFT in place.
 
 With one frame in each lane, every butterfly is plain arithmetic on whole vectors. A frame of N samples is taken as
 N/2 complex points, even samples real and odd ones imaginary, and its spectrum is untangled from theirs afterwards.
@@ -11,7 +11,7 @@ import numpy as np
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH, Lanes
 
-_POINT = 2 * WIDTH  # floats in a complex point: the real parts, then the imaginary
+BIN = 2 * WIDTH  # floats in a complex point: the real parts, then the imaginary
 
 Complex = tuple[Lanes, Lanes]
 
@@ -32,12 +32,43 @@ def plan_fft(size: int) -> Fft:
     points = np.arange(size // 2).reshape(radices[::-1]).T.ravel()
     angles = -2 * np.pi * np.arange(size) / size
     roots = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
-    return Fft(np.array(radices, np.int64), (points[:, None] * _POINT + [0, WIDTH]).ravel(), roots)
+    return Fft(np.array(radices, np.int64), (points[:, None] * BIN + [0, WIDTH]).ravel(), roots)
 
 
 @kernel
 def power_spectrum(fft: Fft, work: np.ndarray, spare: np.ndarray) -> None:
-    """Turn the frames in `work` (N lanes) into |X[k]|^2 for k < N/2, at `work[2 * k * WIDTH]`. `spare` is as long."""
+    """Turn the frames in `work` (N + 1 lanes) into |X[k]|^2 for k <= N/2, at `work[k * BIN]`. `spare` is as long."""
+    half = _transform(fft, work, spare)
+    for k in range(half // 2 + 1):
+        low, high = _untangle(fft, work, k, half)
+        lanes.store(work, k * BIN, _squared(low) * 0.25)
+        lanes.store(work, (half - k) * BIN, _squared(high) * 0.25)
+
+
+@kernel
+def even_spectrum(fft: Fft, source: np.ndarray, work: np.ndarray, spare: np.ndarray) -> None:
+    """The same layout of X[k] itself, which is real, for the even sequence whose first N/2 + 1 lanes are `source`."""
+    size = len(fft.places)
+    for n in range(size):
+        lanes.store(work, fft.places[n], lanes.load(source, min(n, size - n) * WIDTH))
+    half = _transform(fft, work, spare)
+    for k in range(half // 2 + 1):
+        low, high = _untangle(fft, work, k, half)
+        lanes.store(work, k * BIN, low[0] * 0.5)
+        lanes.store(work, (half - k) * BIN, high[0] * 0.5)
+
+
+@kernel
+def vectors(count: int) -> np.ndarray:
+    """Room for `count` lanes, none of which straddles two cache lines."""
+    room = np.empty((count + 1) * WIDTH, np.float32)
+    skip = WIDTH - np.int64(room.ctypes.data) // 4 % WIDTH
+    return room[skip : skip + count * WIDTH]
+
+
+@kernel
+def _transform(fft: Fft, work: np.ndarray, spare: np.ndarray) -> int:
+    """The FFT of the complex points. Returns their number."""
     span = 1
     for radix in fft.radices:
         if radix == 4:
@@ -45,14 +76,16 @@ def power_spectrum(fft: Fft, work: np.ndarray, spare: np.ndarray) -> None:
         else:
             _join_any(fft, work, spare, span, radix)
         span *= radix
-    for k in range(1, span // 2 + 1):
-        a, b = _get(work, k), _get(work, span - k)
-        even = a[0] + b[0], a[1] - b[1]
-        odd = _turn((a[1] + b[1], b[0] - a[0]), fft, k)
-        lanes.store(work, k * _POINT, _squared(_add(even, odd)) * 0.25)
-        lanes.store(work, (span - k) * _POINT, _squared(_subtract(even, odd)) * 0.25)
-    real, imaginary = _get(work, 0)
-    lanes.store(work, 0, (real + imaginary) * (real + imaginary))
+    return span
+
+
+@kernel
+def _untangle(fft: Fft, work: np.ndarray, k: int, half: int) -> tuple[Complex, Complex]:
+    """Twice X[k], and twice the conjugate of X[N/2 - k]."""
+    a, b = _get(work, k), _get(work, half - k if k else 0)
+    even = a[0] + b[0], a[1] - b[1]
+    odd = _turn((a[1] + b[1], b[0] - a[0]), fft, k)
+    return _add(even, odd), _subtract(even, odd)
 
 
 @kernel
@@ -93,13 +126,13 @@ def _join_any(fft: Fft, work: np.ndarray, spare: np.ndarray, span: int, radix: i
 
 @kernel
 def _get(work: np.ndarray, point: int) -> Complex:
-    return lanes.load(work, point * _POINT), lanes.load(work, point * _POINT + WIDTH)
+    return lanes.load(work, point * BIN), lanes.load(work, point * BIN + WIDTH)
 
 
 @kernel
 def _put(work: np.ndarray, point: int, z: Complex) -> None:
-    lanes.store(work, point * _POINT, z[0])
-    lanes.store(work, point * _POINT + WIDTH, z[1])
+    lanes.store(work, point * BIN, z[0])
+    lanes.store(work, point * BIN + WIDTH, z[1])
 
 
 @kernel

@@ -1,6 +1,8 @@
 """Where frames lie in the audio, and how they are windowed. Kernels take sixteen frames at a time, one in each lane."""
 
+import functools
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,15 @@ class Framing(NamedTuple):
     window: np.ndarray  # (length,) float32
 
 
+class Stretch(NamedTuple):
+    """Consecutive frames, and the audio around them."""
+
+    samples: np.ndarray  # float32
+    start: int  # of the first frame; below 0 if it begins before the audio
+    frames: int
+
+
+@functools.lru_cache(maxsize=64)
 def plan_framing(options: FrameOptions) -> Framing:
     if (rate := options.sample_frequency) is None:
         raise InputError("the options need a sample_frequency")
@@ -51,30 +62,31 @@ def _window(options: FrameOptions, length: int) -> np.ndarray:
 
 
 def count_frames(framing: Framing, samples: int) -> int:
-    return _whole_frames(framing, samples) if framing.snip_edges else (samples + framing.shift // 2) // framing.shift
+    if framing.snip_edges:
+        return max(0, (samples - framing.length) // framing.shift + 1)
+    return (samples + framing.shift // 2) // framing.shift
 
 
-def _whole_frames(framing: Framing, samples: int) -> int:
-    return max(0, (samples - framing.first - framing.length) // framing.shift + 1)
+def stretches(framing: Framing, blocks: Iterable[np.ndarray], size: int, margin: int) -> Iterator[Stretch]:
+    """Regroup consecutive blocks of audio, `size` frames at a time, with `margin` samples on each side of those.
 
-
-def stretches(framing: Framing, blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, int, int]]:
-    """Regroup consecutive blocks of audio as (samples, start of the first frame in them, frames), each frame once."""
-    blocks = iter(blocks)
-    held, dropped, done = next(blocks, None), 0, 0
-    while held is not None:
-        following, total = next(blocks, None), dropped + len(held)
-        ready = count_frames(framing, total)
-        if following is not None:
-            ready = min(ready, _whole_frames(framing, total))
-        if ready > done:
-            yield held, framing.first + done * framing.shift - dropped, ready - done
-            done = ready
-        if following is None:
-            return
-        # A frame's length stays in any case, to be mirrored at the end.
-        spent = max(0, min(framing.first + done * framing.shift - dropped, len(held) - framing.length))
-        held, dropped = np.concatenate([held[spent:], following]), dropped + spent
+    The stretches are the same wherever the blocks were cut.
+    """
+    held, dropped, done = np.empty(0, np.float32), 0, 0
+    margin = max(margin, framing.length)  # what is mirrored at the end
+    for block in chain(blocks, [None]):
+        if block is not None:
+            held = np.concatenate([held, block]) if len(held) else block
+        total = dropped + len(held)
+        while frames := min(size, count_frames(framing, total) - done):
+            start = framing.first + done * framing.shift
+            begin, end = max(0, start - margin), start + size * framing.shift + framing.length + margin
+            if block is not None and end > total:
+                break
+            yield Stretch(held[begin - dropped : end - dropped], start - begin, frames)
+            done += frames
+        spent = min(max(0, framing.first + done * framing.shift - margin - dropped), len(held))
+        held, dropped = held[spent:], dropped + spent
 
 
 @kernel

@@ -1,11 +1,15 @@
 """The options of each kind of feature, with Kaldi's names, units and defaults. The commands are declared from these."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any, ClassVar, TypeAlias
 
 from seqkit.errors import InputError
 
 WINDOWS = ("povey", "hamming", "hanning", "rectangular", "sine", "blackman")
+TRACKERS = ("nccf", "dio", "harvest", "rapt")
+_CHOICES = {"window_type": WINDOWS, "tracker": TRACKERS}
+_WINDOWING = ("remove_dc_offset", "window_type", "blackman_coeff", "round_to_power_of_two")
 
 
 def _option(default: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
@@ -20,6 +24,9 @@ def flag(name: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class FrameOptions:
     """How audio is cut into windowed frames."""
+
+    kind: ClassVar[str]
+    unused: ClassVar[tuple[str, ...]] = ()  # inherited fields that mean nothing to this kind
 
     sample_frequency: int | None = _option(None, "Rate in Hz; faster audio is resampled to it.", 100, 768_000)
     frame_length: float = _option(25.0, "Length of a frame, in ms.", 0.01, 1000)
@@ -40,15 +47,25 @@ class FrameOptions:
                 raise InputError(f"{flag(item.name)} cannot be {value!r}")
             if low is not None and value is not None and not low <= value <= high:
                 raise InputError(f"{flag(item.name)} is {value}, but must lie between {low} and {high}")
-        if self.window_type not in WINDOWS:
-            raise InputError(f"--window-type is '{self.window_type}'; choose one of {', '.join(WINDOWS)}")
+            if (choices := _CHOICES.get(item.name)) and value not in choices:
+                raise InputError(f"{flag(item.name)} is '{value}'; choose one of {', '.join(choices)}")
+
+    @classmethod
+    def settable(cls) -> list[Field]:
+        return [item for item in fields(cls) if item.name not in cls.unused]
+
+    @property
+    def dim(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def streams(self) -> tuple["FrameOptions", ...]:
+        return (self,)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MelOptions(FrameOptions):
     """The filterbank and the frame's energy, which all mel features share."""
-
-    kind: ClassVar[str]
 
     num_mel_bins: int = _option(23, "Triangular filters.", 3, 1024)
     low_freq: float = _option(20.0, "Lower edge of the filters, in Hz.", 0, 384_000)
@@ -60,10 +77,8 @@ class MelOptions(FrameOptions):
     raw_energy: bool = _option(True, "Measure energy before pre-emphasis and the window.")
     energy_floor: float = _option(0.0, "Least energy of a frame, before the log.", 0, 1e30)
     htk_compat: bool = _option(False, "Put energy or c0 last, and scale c0 by sqrt(2).")
-
-    @property
-    def dim(self) -> int:
-        raise NotImplementedError
+    htk_mode: bool = _option(False, "Use HTK's band edges, warp and floor.")
+    use_power: bool = _option(True, "Filter the power spectrum; otherwise the magnitude.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +86,6 @@ class FbankOptions(MelOptions):
     kind = "fbank"
 
     use_log_fbank: bool = _option(True, "Take the log of each filter's output.")
-    use_power: bool = _option(True, "Filter the power spectrum; otherwise the magnitude.")
 
     @property
     def dim(self) -> int:
@@ -79,21 +93,168 @@ class FbankOptions(MelOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MfccOptions(MelOptions):
-    kind = "mfcc"
-
+class CepstrumOptions(MelOptions):
     use_energy: bool = _option(True, "Use the frame's log energy in place of c0.")
     num_ceps: int = _option(13, "Coefficients kept, c0 included.", 1, 1024)
     cepstral_lifter: float = _option(22.0, "L in the weights 1 + L/2 sin(pi n/L); 0 for none.", 0, 10_000)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.num_ceps > self.num_mel_bins:
-            raise InputError(f"--num-ceps={self.num_ceps} needs as many filters; raise --num-mel-bins to that or more")
 
     @property
     def dim(self) -> int:
         return self.num_ceps
 
 
-KINDS: dict[str, type[MelOptions]] = {options.kind: options for options in (MfccOptions, FbankOptions)}
+@dataclass(frozen=True, kw_only=True)
+class MfccOptions(CepstrumOptions):
+    kind = "mfcc"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.num_ceps > self.num_mel_bins:
+            raise InputError(f"--num-ceps={self.num_ceps} needs as many filters; raise --num-mel-bins to that or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlpOptions(CepstrumOptions):
+    kind = "plp"
+
+    lpc_order: int = _option(12, "Poles of the model.", 1, 100)
+    compress_factor: float = _option(0.33333, "Exponent that turns intensity into loudness.", 0.01, 1)
+    cepstral_scale: float = _option(1.0, "Factor on all the cepstra.", 1e-6, 1e6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.num_ceps > self.lpc_order + 1:
+            raise InputError(f"--num-ceps={self.num_ceps} needs --lpc-order={self.num_ceps - 1} or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackedOptions(FrameOptions):
+    """How F0 is found, for the kinds that need it."""
+
+    tracker: str = _option("nccf", f"Finds F0: one of {', '.join(TRACKERS)}.")
+    min_f0: float = _option(60.0, "Lowest F0, in Hz.", 40, 1000)
+    max_f0: float = _option(500.0, "Highest F0, in Hz.", 40, 1000)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_f0 < 1.5 * self.min_f0:
+            raise InputError(f"--max-f0={self.max_f0:g} must be at least 1.5 times --min-f0={self.min_f0:g}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PitchOptions(TrackedOptions):
+    kind = "pitch"
+    unused = (*_WINDOWING, "preemphasis_coefficient")
+
+    normalize: bool = _option(True, "Give voicing, relative log F0 and its slope; otherwise voicing and F0 in Hz.")
+    delta_pitch_noise_stddev: float = _option(
+        0.005, "Noise on the slope of log F0, so that it is never constant.", 0, 1
+    )
+
+    @property
+    def dim(self) -> int:
+        return 3 if self.normalize else 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class StraightOptions(TrackedOptions):
+    """The kinds that start from the pitch-adaptive spectrum."""
+
+    unused = _WINDOWING
+
+    @property
+    def fft_size(self) -> int:
+        """The power of two that holds three of the longest periods."""
+        return 1 << int(3 * (self.sample_frequency or 0) / self.min_f0 + 3).bit_length()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StraightSpectrumOptions(StraightOptions):
+    kind = "straight-spectrum"
+
+    preemphasis_coefficient: float = _option(0.0, "k in x[n] - k x[n-1].", 0, 1)
+
+    @property
+    def dim(self) -> int:
+        return self.fft_size // 2 + 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class StraightMfccOptions(MfccOptions, StraightOptions):
+    kind = "straight"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StraightPlpOptions(PlpOptions, StraightOptions):
+    kind = "straight-plp"
+
+
+@dataclass(frozen=True)
+class Pasted:
+    """Several kinds side by side, on the same frames."""
+
+    streams: tuple[FrameOptions, ...]
+
+    def __post_init__(self) -> None:
+        for name in ("sample_frequency", "frame_length", "frame_shift", "snip_edges", "dither", "seed"):
+            if len({getattr(stream, name) for stream in self.streams}) != 1:
+                raise InputError(f"pasted features need one {flag(name)}")
+
+    @property
+    def kind(self) -> str:
+        return "+".join(stream.kind for stream in self.streams)
+
+    @property
+    def dim(self) -> int:
+        return sum(stream.dim for stream in self.streams)
+
+    @property
+    def sample_frequency(self) -> int | None:
+        return self.streams[0].sample_frequency
+
+
+Options: TypeAlias = FrameOptions | Pasted
+
+KINDS: dict[str, type[FrameOptions]] = {
+    options.kind: options
+    for options in (
+        MfccOptions,
+        FbankOptions,
+        PlpOptions,
+        PitchOptions,
+        StraightMfccOptions,
+        StraightPlpOptions,
+        StraightSpectrumOptions,
+    )
+}
+
+
+def paste(*streams: FrameOptions) -> Options:
+    return streams[0] if len(streams) == 1 else Pasted(streams)
+
+
+def options_of(kind: str, given: Mapping[str, Any] | None = None) -> Options:
+    """The options of a kind such as "plp" or "mfcc+pitch". Each of `given` goes to all the streams that have it."""
+    names, given = kind.split("+"), given or {}
+    if not set(names) <= KINDS.keys() or len(set(names)) < len(names):
+        raise InputError(f"--kind is '{kind}'; choose one of {', '.join(KINDS)}, or join different ones with +")
+    streams: list[FrameOptions] = []
+    foreign = set(given)
+    for name in names:
+        own = {item.name: given[item.name] for item in KINDS[name].settable() if item.name in given}
+        stream = KINDS[name](**own)
+        # A second copy of the energy would make covariances singular, so later streams keep their c0.
+        if isinstance(stream, MelOptions) and any(getattr(earlier, "use_energy", False) for earlier in streams):
+            stream = replace(stream, use_energy=False)
+        streams.append(stream)
+        foreign -= own.keys()
+    if foreign:
+        raise InputError(f"{flag(min(foreign))} is not an option of {kind} features")
+    return paste(*streams)
+
+
+def changed(options: Options, **values: Any) -> Options:
+    """`options` with new values in all the streams that have such fields."""
+    return paste(
+        *(replace(old, **{name: values[name] for name in values if hasattr(old, name)}) for old in options.streams)
+    )

@@ -2,16 +2,15 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
-from seqkit.features.mel import compute_features
-from seqkit.features.options import MelOptions
+from seqkit.features.options import Options, changed
+from seqkit.features.streams import compute_features, compute_warped
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.entries import TableEntry, checked, table_entries
 from seqkit.io.specifiers import parse_source
@@ -28,9 +27,10 @@ _BATCH = 120  # seconds of audio in one item of the pool
 
 
 class Extraction(NamedTuple):
-    options: MelOptions  # with no sample_frequency, each recording keeps its own rate
+    options: Options  # with no sample_frequency, each recording keeps its own rate
     channel: int | None = None
     allow_upsample: bool = False
+    warps: dict[str, float] | None = None  # by utterance, in place of `vtln_warp`; those it lacks are skipped
 
 
 class Outcome(NamedTuple):
@@ -87,23 +87,52 @@ def rough_seconds(entry: Audio) -> float:
 
 
 def extract_batch(job: Extraction, entries: list[Audio]) -> list[Outcome]:
-    outcomes = []
-    for entry in entries:
-        rate = 0
-        try:
-            blocks = _blocks(entry, job.channel)
-            first = next(blocks)
-            rate, frames = first.rate, None
-            options = job.options if job.options.sample_frequency else at_rate(job.options, rate)
-            target = options.sample_frequency or rate
-            if rate >= target or job.allow_upsample:
-                samples: Iterable[np.ndarray] = (block.samples for block in chain([first], blocks))
-                samples = samples if rate == target else _resampled(samples, rate, target)
-                frames = compute_features(samples, options, entry.key)
-            outcomes.append(Outcome(entry.key, entry.where, rate, frames))
-        except UtteranceError as error:
-            outcomes.append(Outcome(entry.key, entry.where, rate, None, str(error)))
-    return outcomes
+    return [_outcome(job, entry) for entry in entries]
+
+
+def _outcome(job: Extraction, entry: Audio) -> Outcome:
+    key, rate, frames = entry.key, 0, None
+    try:
+        if job.warps is not None and key not in job.warps:
+            raise UtteranceError("--vtln-map has no factor for it, or for its speaker")
+        rate, options, samples = _samples(job, entry)
+        if samples is not None and job.warps is not None:
+            frames = compute_warped(samples, options, [job.warps[key]], key)[0]
+        elif samples is not None:
+            frames = compute_features(samples, options, key)
+    except UtteranceError as error:
+        return Outcome(key, entry.where, rate, None, str(error))
+    return Outcome(key, entry.where, rate, frames)
+
+
+def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float]) -> np.ndarray:
+    """One utterance under each warp factor, (warps, frames, dim). Its audio is read and analysed only once.
+
+    Any thread may call it. Raises `UtteranceError` if the utterance is unusable.
+    """
+    rate, options, samples = _samples(job, entry)
+    if samples is None:
+        raise _too_low(entry.where, entry.key, rate, options.sample_frequency)
+    return compute_warped(samples, options, warps, entry.key)
+
+
+def _samples(job: Extraction, entry: Audio) -> tuple[int, Options, Iterable[np.ndarray] | None]:
+    """The recording's rate, options that have a rate, and blocks of audio at that: None if its own is too low."""
+    blocks = _blocks(entry, job.channel)
+    first = next(blocks)
+    rate, target = first.rate, job.options.sample_frequency or first.rate
+    options = job.options if job.options.sample_frequency else at_rate(job.options, rate)
+    if rate < target and not job.allow_upsample:
+        return rate, options, None
+    samples = (block.samples for block in chain([first], blocks))
+    return rate, options, samples if rate == target else _resampled(samples, rate, target)
+
+
+def _too_low(where: str, key: str, rate: int, target: int | None) -> RateTooLow:
+    return RateTooLow(
+        f"{where}: '{key}' is {rate} Hz, so it lacks the upper band of features at {target} Hz. Work at "
+        f"--sample-frequency {rate} from training on, or accept worse results with --allow-upsample."
+    )
 
 
 def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> Iterator[tuple[str, np.ndarray]]:
@@ -115,10 +144,7 @@ def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> I
             tally.skip(key, problem)
             continue
         if frames is None:
-            raise RateTooLow(
-                f"{where}: '{key}' is {rate} Hz, so it lacks the upper band of features at {target} Hz. Work at "
-                f"--sample-frequency {rate} from training on, or accept worse results with --allow-upsample."
-            )
+            raise _too_low(where, key, rate, target)
         first = first or outcome
         if not target and rate != first.rate:
             raise InputError(
@@ -129,8 +155,8 @@ def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> I
 
 
 @functools.lru_cache(maxsize=16)
-def at_rate(options: MelOptions, rate: int) -> MelOptions:
-    return replace(options, sample_frequency=rate)
+def at_rate(options: Options, rate: int) -> Options:
+    return changed(options, sample_frequency=rate)
 
 
 def corpus_rate(entries: Iterable[Audio]) -> int:

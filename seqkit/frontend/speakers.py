@@ -1,4 +1,4 @@
-"""Finding the matrix that goes with an utterance: its own, its speaker's, or one for all."""
+"""Finding the matrix or warp that goes with an utterance: its own, its speaker's, or one for all."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +10,7 @@ import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError, log
 from seqkit.features.cmvn import cmvn_stats
+from seqkit.features.options import MfccOptions
 from seqkit.io.files import open_input
 from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, write_table
 
@@ -41,10 +42,25 @@ class Speakers:
             for key, speaker in [(first, rest[0])] if utt2spk else [(key, first) for key in rest]:
                 if table.setdefault(key, speaker) != speaker:
                     raise InputError(f"{name}: '{key}' belongs to both '{table[key]}' and '{speaker}'; remove one")
+        self.table = table
         self._partner = Partner(name, table) if name else None
 
     def __getitem__(self, key: str) -> str:
         return self._partner[key] if self._partner else key
+
+
+def read_warp_map(spec: str, utt2spk: str | None = None) -> dict[str, float]:
+    """The factors in a text table, by its own keys or, through `utt2spk`, by utterance."""
+    warps = {}
+    for key, words in read_tokens(spec):
+        try:
+            (warps[key],) = map(float, words)
+            MfccOptions(vtln_warp=warps[key])
+        except (ValueError, InputError):
+            raise InputError(f"{spec}: '{key}' has '{' '.join(words)}', and needs one factor, such as 0.95") from None
+    if not utt2spk:
+        return warps
+    return {key: warps[speaker] for key, speaker in Speakers(utt2spk).table.items() if speaker in warps}
 
 
 def matrix_lookup(spec: str, speakers: Speakers) -> Lookup:

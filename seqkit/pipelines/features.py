@@ -1,14 +1,14 @@
 """Computing the features of a whole data directory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from seqkit.corpus.datadir import DataDir, anchored, is_data_dir, read_data_dir
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, log
-from seqkit.features.mel import plan_features
-from seqkit.features.options import MelOptions
+from seqkit.features.options import Options
+from seqkit.features.streams import check_options
 from seqkit.frontend import extraction
 from seqkit.frontend.extraction import Audio, Extraction, Outcome, RateTooLow, at_rate, corpus_rate
 from seqkit.frontend.source import FeatureSource
@@ -20,24 +20,32 @@ from seqkit.pipelines.shards import Shards, task
 def make_features(
     source: AnyPath,
     target: AnyPath,
-    options: MelOptions,
+    options: Options,
     *,
     channel: int | None = None,
     allow_upsample: bool = False,
+    warps: Mapping[str, float] | None = None,
     shards: Shards | None = None,
     max_skipped: float = MAX_SKIPPED,
-) -> MelOptions:
+) -> Options:
     """Make `target` a data directory with the utterances of `source`, their features and CMVN statistics.
 
     With no `options.sample_frequency` the rate is the corpus's lowest, at most 16 kHz. Returns the options with it.
+    `warps` has a vocal tract length factor for each speaker, or for each utterance.
     """
     data = read_data_dir(source, max_skipped=max_skipped)
     in_place = os.path.exists(target) and os.path.samefile(source, target)
     if not in_place:
         _check_target(data, target)
 
-    def run(job: Extraction) -> MelOptions:
-        plan_features(job.options)  # options that do not fit stop here, before any job starts
+    by_key = None
+    if warps is not None:
+        names = {key: key if key in warps else data.speaker[key] for key in data.keys}
+        by_key = {key: float(warps[name]) for key, name in names.items() if name in warps}
+
+    def run(job: Extraction) -> Options:
+        job = job._replace(warps=by_key)
+        check_options(job.options)  # options that do not fit stop here, before any job starts
         matrices = _matrices(data, job, shards or Shards(), Tally(max_skipped))
         write_features(target, data, FeatureSource.of(job.options), matrices, in_place=in_place)
         return job.options

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from seqkit.errors import InputError, UtteranceError
 from seqkit.features.filterbank import mel_filters
-from seqkit.features.mel import compute_features
 from seqkit.features.options import FbankOptions, MfccOptions
+from seqkit.features.streams import compute_features
 from seqkit.io.audio import Wave, write_wav
 from seqkit.io.tables import read_matrices
 
@@ -76,7 +76,7 @@ def test_filterbanks_of_mirrored_frames_equal_numpys_fft(half, shift, samples, p
         return
     frames = np.pad(audio, 1000, "symmetric")[1000 + starts[:, None] + np.arange(length)] * np.hamming(length)
     size = 2 ** int(np.ceil(np.log2(length))) if pad else length
-    expected = np.abs(np.fft.rfft(frames, size)[:, :-1]) ** 2 @ mel_filters(options, 1000, size).T
+    expected = np.abs(np.fft.rfft(frames, size)[:, :-1]) ** 2 @ mel_filters(options, size)[0].T
     rounding = 1e-6 * np.abs(frames).sum(axis=1).max()  # of an amplitude: it follows the frame, however weak the bin
     np.testing.assert_allclose(np.sqrt(compute_features(audio, options)), np.sqrt(expected), rtol=1e-5, atol=rounding)
 

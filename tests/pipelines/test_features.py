@@ -8,8 +8,8 @@ import pytest
 
 from seqkit.corpus.datadir import DataDir
 from seqkit.errors import InputError, Tally
-from seqkit.features.mel import compute_features
 from seqkit.features.options import MfccOptions
+from seqkit.features.streams import compute_features
 from seqkit.frontend import extraction
 from seqkit.frontend.chain import FeatureSource, FrontEnd
 from seqkit.frontend.inputs import open_features

@@ -1,0 +1,47 @@
+"""WORLD's and SPTK's pitch trackers. This is the only module that imports their bindings."""
+
+import importlib
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+
+from seqkit.features.options import TrackedOptions
+from seqkit.io.audio import Wave, resample
+
+_RATE = 8000  # Hz: they need no more, and their time grows with it
+_PAD = 0.25  # seconds of silence on each side, as RAPT refuses short audio
+_IMPORTING = threading.Lock()  # warning filters belong to the whole process
+
+
+def outside_track(options: TrackedOptions, samples: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """F0 in Hz at each of the evenly spaced `centres`, or 0 where there is no voicing."""
+    rate = options.sample_frequency or 0
+    hop = round(min(max(options.frame_shift, 1), 10) * _RATE / 1000)
+    # The trackers' frames start at sample 0, so silence in front moves them onto ours.
+    places = centres * _RATE / rate
+    lead = int(_PAD * _RATE)
+    lead += -round(places[0] + lead) % hop
+    audio = resample(Wave(samples, rate), _RATE).samples
+    audio = np.pad(audio, (lead, int(_PAD * _RATE) + (lead + len(audio)) % 2))
+    f0 = _rapt(options, audio, hop) if options.tracker == "rapt" else _world(options, audio / np.float64(32768), hop)
+    return f0[np.rint((places + lead) / hop).astype(int).clip(0, len(f0) - 1)]
+
+
+def _world(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
+    world = _binding("pyworld")
+    settings = {"f0_floor": options.min_f0, "f0_ceil": options.max_f0, "frame_period": 1000 * hop / _RATE}
+    if options.tracker == "harvest":
+        return world.harvest(audio, _RATE, **settings)[0]
+    return world.stonemask(audio, *world.dio(audio, _RATE, **settings), _RATE)
+
+
+def _rapt(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
+    return _binding("pysptk").rapt(audio, _RATE, hop, options.min_f0, options.max_f0)
+
+
+def _binding(name: str) -> Any:
+    with _IMPORTING, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # both import pkg_resources, which announces its retirement
+        return importlib.import_module(name)
