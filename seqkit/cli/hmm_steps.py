@@ -40,6 +40,8 @@ def align(
     targets: Annotated[str | None, typer.Option(metavar="TABLE", help="Write each frame's tied state.")] = None,
     priors: Annotated[str | None, typer.Option(metavar="FILE", help="Write each tied state's share of frames.")] = None,
     ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Write the phones' times.")] = None,
+    word_ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Write the words' times.")] = None,
+    mlf: Annotated[str | None, typer.Option(metavar="FILE", help="Write timed phones and words for HTK.")] = None,
     scores: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write log-likelihoods a frame, worst first.")
     ] = None,
@@ -53,6 +55,8 @@ def align(
 
     Example: seqkit hmm align --targets ark:targets.ark --priors priors.txt final.mdl lexicon.txt exp/train ark:ali.ark
     """
+    from pathlib import Path
+
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.pipelines.alignments import write_alignments
@@ -69,7 +73,18 @@ def align(
             passes.align_from_scratch(hmms, beams)
         passes.count(tally)
         tally.check()
-        write_alignments(passes, hmms, out, targets=targets, priors=priors, ctm=ctm, scores=scores)
+        write_alignments(
+            passes,
+            hmms,
+            out,
+            targets=targets,
+            priors=priors,
+            ctm=ctm,
+            scores=scores,
+            word_ctm=word_ctm,
+            mlf=mlf,
+            text=Path(data, "text"),
+        )
 
 
 def accumulate(

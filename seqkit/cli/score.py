@@ -15,7 +15,7 @@ app = group("Compare results with references.")
 
 @app.command()
 def wer(
-    ref: Annotated[str, typer.Argument(metavar="REF", help="References: a `text` file or a data directory.")],
+    ref: Annotated[str, typer.Argument(metavar="REF", help="References: a `text` file, an MLF or a data directory.")],
     hyp: Annotated[str, typer.Argument(metavar="HYP", help="Hypotheses: on each line a key, then words.")],
     utt2spk: Annotated[str | None, typer.Option(metavar="FILE", help="Add a table by speaker.")] = None,
     aligned: Annotated[str | None, typer.Option(metavar="FILE", help="Write the aligned words to FILE, or -.")] = None,
@@ -95,11 +95,11 @@ def _read_text(spec: str) -> "Text":
         from seqkit.io.pipes import read_pipe
 
         with read_pipe(source.path) as stream:
-            return Text(f"`{source.path}`", stream.read())
+            return Text.parse(f"`{source.path}`", stream.read())
     from seqkit.io.files import display_name, open_input
 
     with open_input(source.path) as file:
-        return Text(display_name(source.path), file.read())
+        return Text.parse(display_name(source.path), file.read())
 
 
 def _read_speakers(spec: str) -> dict[str, str] | None:

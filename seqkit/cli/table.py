@@ -1,5 +1,6 @@
 """`seqkit table`: copy, inspect and subset tables."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
@@ -22,8 +23,16 @@ Kind = Annotated[
 def copy(
     table: Table,
     output: Output,
-    compress: Annotated[bool, typer.Option(help="Store matrices in Kaldi's lossy compressed form.")] = False,
+    compress: Annotated[bool, typer.Option(help="Store matrices in Kaldi's or HTK's lossy compressed form.")] = False,
     compression_method: Annotated[int, typer.Option(min=1, max=7, help="Kaldi's method, with --compress.")] = 1,
+    htk_kind: Annotated[
+        str | None, typer.Option(metavar="KIND", help="OUTPUT is a folder of HTK files of this kind, e.g. USER.")
+    ] = None,
+    htk_period: Annotated[
+        float | None,
+        typer.Option(min=0.001, max=1000, help="Their frame shift, in ms. [default: an HTK input's, or 10]"),
+    ] = None,
+    htk_checksum: Annotated[bool, typer.Option(help="End each with a checksum, as _K does.")] = False,
     kind: Kind = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -34,8 +43,20 @@ def copy(
     from seqkit.io.entries import table_entries
     from seqkit.io.specifiers import parse_source
 
-    entries = table_entries(parse_source(table, kind), kind)
-    _write(entries, output, kind, Tally(max_skipped), expand=True, compress=compression_method if compress else 0)
+    if htk_kind:
+        from seqkit.io.htk_folder import write_htk_folder
+
+        if output == "-" or re.match(r"(ark|scp)[\w,]*:", output):
+            raise typer.BadParameter("with --htk-kind, OUTPUT is a folder")
+        kind, htk_kind = "matrix", htk_kind + "_C" * compress + "_K" * htk_checksum
+        writer = write_htk_folder(output, htk_kind, htk_period and htk_period / 1000)
+    elif htk_period or htk_checksum:
+        raise typer.BadParameter("to write HTK files, name their kind too, for example --htk-kind USER")
+    else:
+        from seqkit.io.table_writer import write_table
+
+        writer = write_table(output, compress=compression_method if compress else 0)
+    _write(table_entries(parse_source(table, kind), kind), writer, kind, Tally(max_skipped), expand=True)
 
 
 @app.command()
@@ -55,10 +76,12 @@ def subset(
     from contextlib import closing
 
     from seqkit.io.entries import chosen_entries
+    from seqkit.io.mlf import keyed_words
+    from seqkit.io.table_writer import write_table
     from seqkit.io.text import read_lines
 
     def keys(path: str) -> list[str]:
-        return [line.split()[0] for _, line in read_lines(path)]
+        return [key for _, key, _ in keyed_words(read_lines(path), path)]
 
     if include is None and exclude is None and first is None:
         raise typer.BadParameter("choose entries with --include, --exclude or --first")
@@ -67,7 +90,7 @@ def subset(
         raise InputError(f"{include} lists no keys")
     tally = Tally(max_skipped)
     with closing(chosen_entries(table, kind, wanted, keys(exclude) if exclude else (), first, tally)) as entries:
-        _write(entries, output, kind, tally, expand=False)
+        _write(entries, write_table(output), kind, tally, expand=False)
 
 
 @app.command()
@@ -91,19 +114,20 @@ def info(
         report(summarise(measures), as_json)
 
 
-def _write(entries: Iterable[Any], output: str, kind: Any, tally: Tally, *, expand: bool, compress: int = 0) -> None:
+def _write(entries: Iterable[Any], writer: Any, kind: Any, tally: Tally, *, expand: bool) -> None:
     from seqkit.io.audio import Recording, Wave
     from seqkit.io.compression import Compressed
     from seqkit.io.entries import checked
-    from seqkit.io.table_writer import write_table
+    from seqkit.io.htk import HtkMatrix
 
     def prepared(item: Any) -> Any:
-        item = checked(item, kind)
+        found = checked(item, kind)
+        item = item if isinstance(item, HtkMatrix) else found  # its frame shift may be needed
         if isinstance(item, Recording):
             return Wave(*item.decode())  # with all its channels
         return item.expand() if expand and isinstance(item, Compressed) else item
 
-    with write_table(output, compress=compress) as out, tally:
+    with writer as out, tally:
         for entry in entries:
             with tally.utterance(entry.key):
                 out[entry.key] = entry.load(prepared)

@@ -12,6 +12,7 @@ from seqkit.corpus.findings import Findings, some
 from seqkit.corpus.segments import AudioEntry, Segment, decoded
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.io.files import AnyPath, open_output
+from seqkit.io.mlf import keyed_words
 from seqkit.io.scp import Entry, duplicate, parse_scp
 from seqkit.io.text import read_lines
 
@@ -191,8 +192,7 @@ def scan_fields(path: AnyPath, findings: Findings) -> Iterator[tuple[int, str, l
     """The number, key and other fields of each line of a table, but for lines that repeat a key."""
     seen: dict[str, int] = {}
     with findings.noting():
-        for number, line in read_lines(path):
-            key, *fields = line.split()
+        for number, key, fields in keyed_words(read_lines(path), os.fspath(path)):
             if seen.setdefault(key, number) == number:
                 yield number, key, fields
             else:

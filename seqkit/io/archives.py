@@ -13,8 +13,11 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.io.audio import SIGNATURE, Recording
 from seqkit.io.cursor import Cursor, damaged
+from seqkit.io.htk import decode_htk, htk_header
+from seqkit.io.mlf import is_mlf, keyed_words
 from seqkit.io.objects import BINARY, NEWLINE, Kind, Posterior, kind_of, not_a_table, read_object, split_tokens
 from seqkit.io.scp import duplicate
+from seqkit.io.text import decode_lines
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -43,8 +46,10 @@ def key_of_file(path: str) -> str:
 
 def read_whole(cursor: Cursor, name: str, kind: Kind | None, double: bool) -> Any:
     """The object of a file that holds just one."""
-    if SIGNATURE.match(cursor.peek(12)):
+    if SIGNATURE.match(start := cursor.peek(12)):
         return Recording(name, data=cursor.rest(), piped=not cursor.stream.seekable())
+    if htk_header(start):
+        return decode_htk(cursor.rest())
     if cursor.peek(3) == _BOM:
         cursor.take(3)
     cursor.until(_KEY_START)
@@ -52,9 +57,13 @@ def read_whole(cursor: Cursor, name: str, kind: Kind | None, double: bool) -> An
 
 
 def scan_archive(stream: IO[bytes], name: str, kind: Kind | None = None, double: bool = False) -> Iterator[Found]:
-    """The entries of an archive. A file of one recording or matrix counts as an archive with the file's name as key."""
+    """The entries of an archive or an MLF. A file of one recording or matrix has one, with its name as the key."""
     cursor = Cursor(stream)
-    if SIGNATURE.match(start := cursor.peek(12)) or (_KEYLESS.match(start) and kind != "tokens"):
+    if is_mlf(start := cursor.peek(12)):
+        for line, key, words in keyed_words(decode_lines(cursor.rest().split(b"\n"), name), name):
+            yield Found(key, f"{name}:{line}", 0, words)
+        return
+    if SIGNATURE.match(start) or htk_header(start) or (_KEYLESS.match(start) and kind != "tokens"):
         with located(name):
             item = read_whole(cursor, name, kind, double)
         yield Found(key_of_file(name), name, 0, item)

@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError, log
+from seqkit.io import htk
 from seqkit.io.archives import key_of_file, open_npz, read_npy, read_whole, scan_archive
 from seqkit.io.audio import EXTENSIONS, Recording, Wave
 from seqkit.io.compression import Compressed
@@ -73,10 +74,25 @@ def table_entries(source: Source, kind: Kind | None = None, double: bool = False
                 raise duplicate(member, source.path, source.path)
             seen.add(member)
             yield TableEntry(member.removesuffix(".npy"), source.path, partial(read_npy, bundle, member))
+    elif source.form == "audio":
+        yield TableEntry(key_of_file(source.path), source.path, partial(Recording, source.path))
     else:
-        paths = find_audio(source.path) if source.form == "folder" else {key_of_file(source.path): source.path}
-        for key, path in paths.items():
-            yield TableEntry(key, path, partial(Recording, path))
+        yield from _folder_entries(source.path, kind)
+
+
+def _folder_entries(folder: str, kind: Kind | None) -> Iterator[TableEntry]:
+    """HTK's users keep features beside their audio, so the kind that is wanted chooses, and otherwise audio."""
+    if kind == "matrix" or (kind is None and not find_files(folder, EXTENSIONS)):
+        paths = find_files(folder, htk.EXTENSIONS)
+        yield from (TableEntry(key, path, partial(_load_file, path)) for key, path in paths.items())
+        if paths:
+            return
+    yield from (TableEntry(key, path, partial(Recording, path)) for key, path in find_audio(folder).items())
+
+
+def _load_file(path: str) -> Any:
+    with open_input(path) as file:
+        return htk.decode_htk(file.read())
 
 
 def chosen_entries(
@@ -123,7 +139,14 @@ def scan_source(stream: IO[bytes], source: Source, kind: Kind | None, double: bo
 
 
 def find_audio(folder: str) -> dict[str, str]:
-    """The audio files in and below a folder, by key, sorted. Hidden files and folders are passed over."""
+    """`find_files` for audio, of which there must be some."""
+    if not (paths := find_files(folder, EXTENSIONS)):
+        raise InputError(f"{folder} holds no audio files (.wav, .flac, .sph and the like), nor a wav.scp or feats.scp")
+    return paths
+
+
+def find_files(folder: str, extensions: tuple[str, ...]) -> dict[str, str]:
+    """The files in and below a folder, by key, sorted. Hidden files and folders are passed over."""
 
     def fail(error: OSError) -> None:
         raise error
@@ -135,12 +158,10 @@ def find_audio(folder: str) -> dict[str, str]:
         folders[:] = [name for real, name in below.items() if real not in visited]
         visited.update(below)
         for name in sorted(names):
-            if name[0] != "." and name.lower().endswith(EXTENSIONS):
+            if name[0] != "." and name.lower().endswith(extensions):
                 key, path = key_of_file(name), os.path.join(parent, name)
                 if paths.setdefault(key, path) != path:
                     raise duplicate(key, paths[key], path)
-    if not paths:
-        raise InputError(f"{folder} holds no audio files (.wav, .flac, .sph and the like), nor a wav.scp or feats.scp")
     return dict(sorted(paths.items()))  # the order of code points is that of UTF-8's bytes
 
 
@@ -186,6 +207,7 @@ def checked(item: Any, kind: Kind | None = None, dtype: Any = None) -> Any:
     if isinstance(item, Compressed):
         return item if dtype is None else item.expand().astype(dtype, copy=False)  # finite, as its header is
     if found in ("matrix", "vector"):
+        item = np.asarray(item)  # without an HTK file's header
         if dtype is not None and item.dtype != dtype:
             with np.errstate(over="ignore"):
                 item = item.astype(dtype)

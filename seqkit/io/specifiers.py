@@ -22,7 +22,7 @@ class Source(NamedTuple):
 
 
 class Target(NamedTuple):
-    form: Literal["ark", "scp", "npz"]  # scp: each entry goes to the file that an existing script names for it
+    form: Literal["ark", "scp", "npz", "mlf"]  # scp: each entry goes to the file that an existing script names for it
     path: str
     script: str | None = None  # the scp file to write beside an archive
     command: bool = False  # whether a `path` or `script` that begins with | is a command
@@ -81,12 +81,17 @@ def parse_target(spec: AnyPath) -> Target:
     name = path.lower()
     if not path or path.endswith(os.sep) or os.path.isdir(path) or name.endswith(EXTENSIONS):
         raise InputError(
-            f"'{path}' is no name for a table; write to X.ark, X.scp, X.npz, X.txt or - (see docs/tables.md)"
+            f"'{path}' is no name for a table; write to X.ark, X.scp, X.npz, X.txt, X.mlf or -. "
+            "For a folder of HTK files, use `seqkit table copy --htk-kind` (see docs/tables.md)"
         )
+    if name.endswith((".htk", ".mfc")):
+        raise InputError(f"'{path}' would be no HTK file; give a folder to `seqkit table copy --htk-kind`")
     if path.startswith("|"):
         raise InputError(f"to write into a command, use 'ark:{path}'")
     if name.endswith(".scp"):
         return Target("ark", os.path.abspath(path[:-4] + ".ark"), path)
+    if name.endswith((".mlf", ".mlf.gz")):
+        return Target("mlf", path, text=True)
     return Target("npz" if name.endswith(".npz") else "ark", path, text=name.endswith((".txt", ".txt.gz")))
 
 

@@ -9,11 +9,11 @@ from typing import IO, Any
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.io import compression
+from seqkit.io import compression, mlf
 from seqkit.io.archives import FAILED, write_npy
 from seqkit.io.audio import SIGNATURE, Recording, Wave
 from seqkit.io.files import AnyPath, open_output, settle
-from seqkit.io.objects import BINARY, Posterior, encode_object, kind_of
+from seqkit.io.objects import BINARY, KINDS, Posterior, encode_object, kind_of
 from seqkit.io.pipes import write_pipe
 from seqkit.io.scp import locate, parse_scp
 from seqkit.io.specifiers import Target, parse_target
@@ -60,16 +60,17 @@ class TableWriter:
 
 
 @contextmanager
-def write_table(spec: AnyPath, *, compress: int = 0, text: bool = False) -> Iterator[TableWriter]:
+def write_table(spec: AnyPath, *, compress: int = 0, text: bool = False, flush: bool = False) -> Iterator[TableWriter]:
     """Open a table for writing. Files appear when the block ends without an error; until then the earlier ones stand.
 
-    `compress` is Kaldi's compression method for matrices, 1 to 7, or 0 for none. `text` is the specifier's `t`.
+    `compress` is Kaldi's compression method for matrices, 1 to 7, or 0 for none. `text` and `flush` are the
+    specifier's `t` and `f`.
     """
     target = parse_target(spec)
-    target = target._replace(text=text or target.text)
+    target = target._replace(text=text or target.text, flush=flush or target.flush)
     if compress and (target.text or target.form == "npz"):
         raise InputError(f"only a binary archive can be compressed, and '{spec}' is not one")
-    with {"ark": _archive, "scp": _listed_files, "npz": _npz}[target.form](target) as put:
+    with {"ark": _archive, "scp": _listed_files, "npz": _npz, "mlf": _mlf}[target.form](target) as put:
         yield TableWriter(put, int(compress))
 
 
@@ -193,3 +194,15 @@ def _npz(target: Target) -> Iterator[Put]:
         yield lambda key, item: write_npy(
             bundle, key, item.expand() if isinstance(item, compression.Compressed) else item
         )
+
+
+@contextmanager
+def _mlf(target: Target) -> Iterator[Put]:
+    def put(key: str, item: Any) -> None:
+        if (kind := kind_of(item)) not in ("tokens", "integers"):
+            raise InputError(f"an MLF holds words, and this is {KINDS[kind]}; write to an archive")
+        file.write(mlf.mlf_entry(key, (mlf.Label((str(word),)) for word in item)).encode())
+
+    with open_output(target.path) as file:
+        file.write(f"{mlf.HEADER}\n".encode())
+        yield put

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.io.text import decode_line
+from seqkit.io.mlf import is_mlf, keyed_words
+from seqkit.io.text import decode_line, decode_lines
 from seqkit.io.vocabulary import FULL, NEWLINE, PADDING, RETURN, SPACE, TAB, Vocabulary, WordTable, read_word, u64
 from seqkit.native import kernel
 from seqkit.scoring.edit import Ragged
@@ -20,6 +21,14 @@ class Text(NamedTuple):
 
     name: str
     content: bytes
+
+    @classmethod
+    def parse(cls, name: str, content: bytes) -> "Text":
+        """From a file in that form, or an MLF."""
+        if not is_mlf(content):
+            return cls(name, content)
+        entries = keyed_words(decode_lines(content.split(b"\n"), name), name)
+        return cls.of(name, {key: words for _, key, words in entries})
 
     @classmethod
     def of(cls, name: str, transcripts: Mapping[str, Sequence[str]]) -> "Text":
