@@ -17,7 +17,7 @@ COMMANDS = {
     "decode": "Recognise speech",
     "lattice": "Search, rescore and convert word lattices",
     "score": "Compare results with references",
-    "plot": "Draw a picture of an alignment",
+    "plot": "Draw spectrograms, features, pitch and alignments",
     "info": "Describe any file of ours",
     "run": "Run a command as jobs, here or on Slurm",
     "recipe": "Run a shipped recipe, or copy it out",

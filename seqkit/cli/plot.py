@@ -1,0 +1,42 @@
+"""`seqkit plot`: a picture of one utterance."""
+
+from typing import Annotated
+
+import typer
+
+from seqkit.cli.common import single
+
+app = single()
+
+
+@app.command()
+def plot(
+    source: Annotated[str, typer.Argument(metavar="INPUT", help="Audio, a data directory or a table of matrices.")],
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Output: X.png or X.svg.")],
+    key: Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")] = None,
+    ctm: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Add a tier of labels; may be repeated.")
+    ] = None,
+    pitch: Annotated[str | None, typer.Option(metavar="TABLE", help="Add F0, from `seqkit feats pitch`.")] = None,
+    start: Annotated[float, typer.Option(min=0, help="In seconds into the utterance.")] = 0.0,
+    end: Annotated[float | None, typer.Option(min=0, help="In seconds. [default: its end]")] = None,
+    frame_shift: Annotated[
+        float | None, typer.Option(min=0.01, max=10_000, help="Of features and pitch, in ms. [default: 10]")
+    ] = None,
+    channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
+) -> None:
+    """Draw a spectrogram or features, with pitch and alignments below.
+
+    Example: seqkit plot --key utt1 --ctm words.ctm --ctm phones.ctm data/train utt1.png
+    """
+    from seqkit.plots.drawing import draw, image_format
+    from seqkit.plots.scene import read_scene
+
+    image_format(image)
+    shift = frame_shift and frame_shift / 1000
+    draw(
+        read_scene(
+            source, key=key, ctms=ctm or (), pitch=pitch, start=start, end=end, frame_shift=shift, channel=channel
+        ),
+        image,
+    )

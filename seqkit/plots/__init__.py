@@ -1,0 +1,1 @@
+"""Pictures of speech: spectrograms, features, pitch and alignments."""
