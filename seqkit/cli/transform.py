@@ -1,14 +1,18 @@
 """`seqkit transform`: transforms, estimated from features alone or from a model, data and their alignment."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from seqkit.cli.arguments import Alignments, Data, Dim, Model, NewModel, Splice, Transforms
 from seqkit.cli.common import MaxSkipped, Seed, bundled, group
+from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
 from seqkit.cli.projection_options import Smoothing, kernel_options
+from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.features.options import KINDS
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -209,3 +213,46 @@ def mllr(
         use_input(passes, hmms, transforms)
         stats = passes.accumulate(hmms)
     write_acoustic_model(out, dataclasses.replace(hmms, mixtures=adaptation.mllr(hmms, stats.gaussians)))
+
+
+@app.command()
+@with_options(*KINDS.values())
+def vtln(
+    data: Annotated[str, typer.Argument(metavar="IN", help="A data directory with audio.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The data directory to write; it may be IN.")],
+    like: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Warp new speakers to suit an earlier OUT, or a model of one.")
+    ] = None,
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help="As for `seqkit data features`. [default: mfcc]")
+    ] = None,
+    channel: Channel = -1,
+    allow_upsample: AllowUpsample = False,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    *,
+    given: dict[str, Any],
+) -> None:
+    """Find each speaker's vocal tract length warp, and compute the features under it. OUT/spk2warp lists the warps.
+
+    Models that are trained on OUT find new speakers' warps by themselves.
+
+    Example: seqkit transform vtln corpus/train work/train
+    """
+    if "vtln_warp" in given:
+        raise typer.BadParameter("the warps are what this command finds; leave out --vtln-warp")
+    if like and (kind or given):
+        raise typer.BadParameter("--like sets the kind of features and their options; leave those out")
+    from seqkit.pipelines.shards import Shards
+    from seqkit.pipelines.vtln import make_warped_features, read_warped_source
+
+    make_warped_features(
+        data,
+        out,
+        read_warped_source(like) if like else build(kind or "mfcc", given, None),
+        channel=None if channel < 0 else channel,
+        allow_upsample=allow_upsample,
+        shards=Shards(jobs, cmd, Path(out)),
+        max_skipped=max_skipped,
+    )

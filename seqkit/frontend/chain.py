@@ -10,6 +10,7 @@ from seqkit.errors import InputError
 from seqkit.features.cmvn import apply_cmvn
 from seqkit.features.matrices import MAX_CONTEXT, add_deltas, apply_transform, splice
 from seqkit.frontend.source import FeatureSource
+from seqkit.frontend.warped_source import restore_source
 from seqkit.transforms.kernel_pca import KernelMap
 
 
@@ -85,7 +86,7 @@ class FrontEnd:
     def restore(cls, info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "FrontEnd":
         """The inverse of `store`. Raises ValueError, KeyError or TypeError on nonsense."""
         chain = cls(
-            FeatureSource.restore(info["source"]),
+            restore_source(info["source"]),
             info["norm_vars"],
             info["deltas"],
             info["splice"],

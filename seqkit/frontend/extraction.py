@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -105,7 +105,7 @@ def _outcome(job: Extraction, entry: Audio) -> Outcome:
     return Outcome(key, entry.where, rate, frames)
 
 
-def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float]) -> np.ndarray:
+def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float], blocks: int | None = None) -> np.ndarray:
     """One utterance under each warp factor, (warps, frames, dim). Its audio is read and analysed only once.
 
     Any thread may call it. Raises `UtteranceError` if the utterance is unusable.
@@ -113,7 +113,7 @@ def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float]) -> np.
     rate, options, samples = _samples(job, entry)
     if samples is None:
         raise _too_low(entry.where, entry.key, rate, options.sample_frequency)
-    return compute_warped(samples, options, warps, entry.key)
+    return compute_warped(islice(samples, blocks), options, warps, entry.key)  # `blocks` of a long recording
 
 
 def _samples(job: Extraction, entry: Audio) -> tuple[int, Options, Iterable[np.ndarray] | None]:

@@ -25,6 +25,7 @@ def make_features(
     channel: int | None = None,
     allow_upsample: bool = False,
     warps: Mapping[str, float] | None = None,
+    recorded: FeatureSource | None = None,  # if there is more to say of the features than their options
     shards: Shards | None = None,
     max_skipped: float = MAX_SKIPPED,
 ) -> Options:
@@ -47,7 +48,7 @@ def make_features(
         job = job._replace(warps=by_key)
         check_options(job.options)  # options that do not fit stop here, before any job starts
         matrices = _matrices(data, job, shards or Shards(), Tally(max_skipped))
-        write_features(target, data, FeatureSource.of(job.options), matrices, in_place=in_place)
+        write_features(target, data, recorded or FeatureSource.of(job.options), matrices, in_place=in_place)
         return job.options
 
     if options.sample_frequency:

@@ -34,9 +34,8 @@ def read_streams(main: AcousticModel, paths: Sequence[str], weights: Sequence[fl
         trees = ((*each.tree.questions, each.tree.question, each.tree.child) for each in (model, main))
         if model.phones != main.phones or not all(map(np.array_equal, *trees)):
             raise InputError(f"{path} has other tied states than MODEL; train it from MODEL with --keep-tree")
-        if model.front_end.source.dim != main.front_end.source.dim or main.front_end.source.difference(
-            model.front_end.source
-        ):
+        ours, theirs = main.front_end.source, model.front_end.source
+        if ours.difference(theirs) or theirs.difference(ours):
             raise InputError(
                 f"{path} reads other features than MODEL. Train all streams on one data directory of pasted features, "
                 "each with its own --columns."
