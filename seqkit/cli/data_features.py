@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from seqkit.cli.common import MaxSkipped
-from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, with_options
+from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
@@ -40,7 +40,8 @@ def features(
     for i in range(1, len(places), 2):
         if places[i] in places[: i - 1] + places[i + 1 :]:
             raise typer.BadParameter(f"{folders[i]} is an OUT, so no other pair can have it too")
-    options = build(kind, given, vtln_map)
+    options = build(kind, given)
+    check_warp_map(vtln_map, options, given)
     from seqkit.pipelines.features import make_features
     from seqkit.pipelines.shards import Shards
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit.cli.common import MaxSkipped, group, progress
-from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, with_options
+from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
 from seqkit.features.options import KINDS, MelOptions
 
@@ -35,6 +35,7 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
         allow_upsample: AllowUpsample = False,
         vtln_map: VtlnMap = None,
         utt2spk: Utt2Spk = None,
+        htk_config: Annotated[str | None, typer.Option(metavar="FILE", help="Give HCopy's values for FILE.")] = None,
         subtract_mean: Annotated[bool, typer.Option(help="Subtract each utterance's mean.")] = False,
         max_skipped: MaxSkipped = MAX_SKIPPED,
         *,
@@ -44,10 +45,16 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             raise typer.BadParameter(f"--form is '{form}'; choose one of {', '.join(forms)}")
         if utt2spk and not vtln_map:
             raise typer.BadParameter("--utt2spk needs --vtln-map")
-        options = build(forms[form] if forms else name, given, vtln_map)
         from seqkit.frontend.extraction import Extraction, audio_of, extract
         from seqkit.io.table_writer import write_table
 
+        hcopy = None
+        if htk_config:
+            from seqkit.features.hcopy import read_hcopy_config
+
+            hcopy = read_hcopy_config(htk_config, name, given)
+        options = hcopy.options if hcopy else build(forms[form] if forms else name, given)
+        check_warp_map(vtln_map, options, given)
         job = Extraction(options, None if channel < 0 else channel, allow_upsample)
         if vtln_map:
             from seqkit.frontend.speakers import read_warp_map
@@ -55,12 +62,15 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             job = job._replace(warps=read_warp_map(vtln_map, utt2spk))
         with write_table(output) as out, Tally(max_skipped) as tally:
             for key, frames in progress(extract(audio_of(audio, max_skipped), job, tally), "Features"):
+                frames = hcopy.finish(frames) if hcopy else frames
                 if subtract_mean:
                     frames -= frames.mean(axis=0, dtype="f8").astype("f4")
                 out[key] = frames
                 tally.done += 1
 
-    omitted = ([] if forms else ["form"]) + ([] if issubclass(kinds[0], MelOptions) else ["vtln_map", "utt2spk"])
+    omitted = ["htk_config"] if forms else ["form"]
+    if not issubclass(kinds[0], MelOptions):
+        omitted += ["vtln_map", "utt2spk", "htk_config"]
     command.__doc__ = f"{summary}\n\nExample: seqkit feats {name} scp:data/train/wav.scp ark:{name}.ark"
     app.command(name)(with_options(*kinds, omitted=omitted)(command))
 

@@ -63,13 +63,15 @@ def _defaults(uses: list[tuple[str, Any]], kinds: int) -> str:
     return f"{', '.join(shown)}; {text}" if len(shown) < kinds - 2 or len(shown) == 1 < kinds else text
 
 
-def build(kind: str, given: dict[str, Any], vtln_map: str | None = None) -> Options:
+def build(kind: str, given: dict[str, Any]) -> Options:
     try:
-        options = options_of(kind, given)
+        return options_of(kind, given)
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
+
+
+def check_warp_map(vtln_map: str | None, options: Options, given: dict[str, Any]) -> None:
     if vtln_map and "vtln_warp" in given:
         raise typer.BadParameter("give --vtln-warp or --vtln-map, not both")
     if vtln_map and not any(isinstance(stream, MelOptions) for stream in options.streams):
-        raise typer.BadParameter(f"--vtln-map warps a filterbank, and {kind} features have none")
-    return options
+        raise typer.BadParameter(f"--vtln-map warps a filterbank, and {options.kind} features have none")

@@ -1,4 +1,4 @@
-"""From samples to feature matrices (`mel`), and from those to others (`cmvn`, `matrices`). Rows are frames."""
+"""From samples to feature matrices (`streams`), and from those to others (`cmvn`, `matrices`). Rows are frames."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -162,11 +162,3 @@ def _multiply(bands: Bands, first: int, rows: int, source: np.ndarray, stride: i
         for i in range(len(weights)):
             total += lanes.load(source, (begin + i) * stride) * weights[i]
         lanes.store(target, (row - first) * WIDTH, total)
-
-
-def __getattr__(name: str) -> object:
-    if name != "compute_features":
-        raise AttributeError(name)
-    from seqkit.features.streams import compute_features
-
-    return compute_features

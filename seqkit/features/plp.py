@@ -23,7 +23,8 @@ def plan_plp(options: MelOptions) -> Plp:
     cosines = np.cos(np.pi / (filters + 1) * np.outer(np.arange(options.lpc_order + 1), np.arange(filters + 2)))
     cosines[:, [1, -2]] += cosines[:, [0, -1]] / 2
     matrix = (cosines[:, 1:-1] / (filters + 1)).astype(np.float32)
-    return Plp(matrix, float(options.compress_factor), 1e-30 if options.htk_mode else 1.0)
+    as_kaldi = options.kind == "plp" and not options.htk_mode  # which keeps c0 from going below 0
+    return Plp(matrix, float(options.compress_factor), 1.0 if as_kaldi else 1e-30)
 
 
 def log_equal_loudness(hertz: np.ndarray) -> np.ndarray:

@@ -29,21 +29,21 @@ class Scratch(NamedTuple):
 
 def straight_spectra(options: StraightOptions, stretch: Stretch, f0: np.ndarray) -> np.ndarray:
     """The natural log of the power, (frames, fft_size / 2 + 1) float32. `f0` is (frames,), in Hz; 0 is unvoiced."""
-    out = np.empty((stretch.frames, options.fft_size // 2 + 1), np.float32)
+    out = np.empty((len(f0), options.fft_size // 2 + 1), np.float32)
     _spectra(plan_framing(options), plan_fft(options.fft_size), stretch, _cycles(options, f0), out)
     return out
 
 
 def straight_features(options: StraightOptions, plan: Plan, stretch: Stretch, f0: np.ndarray) -> np.ndarray:
     """The mel features of those spectra, (warps, frames, dim) float32."""
-    out = np.empty((len(plan.loudness), stretch.frames, options.dim), np.float32)
+    out = np.empty((len(plan.loudness), len(f0), options.dim), np.float32)
     _analyse(plan, stretch, _cycles(options, f0), out)
     return out
 
 
 def _cycles(options: StraightOptions, f0: np.ndarray) -> np.ndarray:
     """F0 in cycles a sample, (groups, WIDTH), within the range in which the kernels stay inside their arrays."""
-    cycles = np.where(f0 > 0, np.maximum(f0, options.min_f0), _UNVOICED) / (options.sample_frequency or 0)
+    cycles = np.where(f0 > 0, f0, _UNVOICED).clip(min=options.min_f0) / (options.sample_frequency or 0)
     return np.pad(cycles.clip(max=0.25), (0, -len(f0) % WIDTH), "edge").reshape(-1, WIDTH)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from seqkit.errors import InputError
 from seqkit.features.options import TrackedOptions
 from seqkit.io.audio import Wave, resample
 
 _RATE = 8000  # Hz: they need no more, and their time grows with it
 _PAD = 0.25  # seconds of silence on each side, as RAPT refuses short audio
+_RAPT_LEAD = 0.007  # seconds: its frames begin at their times, and those of the others are centred on theirs
 _IMPORTING = threading.Lock()  # warning filters belong to the whole process
 
 
@@ -20,7 +22,7 @@ def outside_track(options: TrackedOptions, samples: np.ndarray, centres: np.ndar
     rate = options.sample_frequency or 0
     hop = round(min(max(options.frame_shift, 1), 10) * _RATE / 1000)
     # The trackers' frames start at sample 0, so silence in front moves them onto ours.
-    places = centres * _RATE / rate
+    places = (centres / rate - (_RAPT_LEAD if options.tracker == "rapt" else 0)) * _RATE
     lead = int(_PAD * _RATE)
     lead += -round(places[0] + lead) % hop
     audio = resample(Wave(samples, rate), _RATE).samples
@@ -38,10 +40,14 @@ def _world(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
 
 
 def _rapt(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
-    return _binding("pysptk").rapt(audio, _RATE, hop, options.min_f0, options.max_f0)
+    loud = audio * (32767 / max(np.abs(audio).max(), 1))  # SPTK adds noise of a fixed level
+    return _binding("pysptk").rapt(loud, _RATE, hop, options.min_f0, options.max_f0)
 
 
 def _binding(name: str) -> Any:
     with _IMPORTING, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # both import pkg_resources, which announces its retirement
-        return importlib.import_module(name)
+        try:
+            return importlib.import_module(name)
+        except ImportError as error:
+            raise InputError(f"this --tracker needs {name} ({error}); `pip install 'seqkit[trackers]'`") from None

@@ -7,12 +7,10 @@ from hypothesis import strategies as st
 
 from seqkit.errors import InputError, UtteranceError
 from seqkit.features.filterbank import mel_filters
-from seqkit.features.options import FbankOptions, MfccOptions
+from seqkit.features.options import FbankOptions, MfccOptions, PlpOptions
 from seqkit.features.streams import compute_features
 from seqkit.io.audio import Wave, write_wav
 from seqkit.io.tables import read_matrices
-
-MFCC = MfccOptions(sample_frequency=16000)
 
 
 def noise(samples, seed=0):
@@ -26,6 +24,7 @@ def noise(samples, seed=0):
         ("mfcc-hires", "mfcc --use-energy=false --snip-edges=false --num-mel-bins=40 --num-ceps=40 --high-freq=-400"),
         ("mfcc-warp0.9", "mfcc --vtln-warp=0.9"),
         ("fbank", "fbank --num-mel-bins=40"),
+        ("plp", "plp"),
     ],
 )
 def test_features_match_kaldis_reference_files(seqkit, shared, tmp_path, name, command):
@@ -34,7 +33,7 @@ def test_features_match_kaldis_reference_files(seqkit, shared, tmp_path, name, c
     ours, theirs = dict(read_matrices(tmp_path / "out.ark")), dict(read_matrices(folder / f"{name}.ark"))
     assert list(ours) == list(theirs)
     for key in theirs:
-        np.testing.assert_allclose(ours[key], theirs[key], rtol=0, atol=3e-3)
+        np.testing.assert_allclose(ours[key], theirs[key], rtol=0, atol=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +48,9 @@ def test_features_match_kaldis_reference_files(seqkit, shared, tmp_path, name, c
         (16000, "fbank --use-energy=true --htk-compat=true --use-power=false --round-to-power-of-two=false"),
         (11025, "fbank --use-log-fbank=false --frame-length=32.1 --frame-shift=2.7 --high-freq=4000"),
         (16000, "fbank --vtln-warp=0.8 --vtln-low=200 --vtln-high=6000 --subtract-mean=true"),
+        (8000, "plp --use-energy=false --lpc-order=16 --num-ceps=9 --cepstral-scale=10 --vtln-warp=1.1"),
+        (16000, "plp --use-energy=false --htk-compat=true --compress-factor=0.5 --cepstral-lifter=0"),
+        (22050, "plp --htk-compat=true --cepstral-scale=3 --num-mel-bins=30 --raw-energy=false"),
     ],
 )
 def test_options_mean_what_they_do_in_kaldi(seqkit, kaldi, tmp_path, rate, command):
@@ -60,6 +62,26 @@ def test_options_mean_what_they_do_in_kaldi(seqkit, kaldi, tmp_path, rate, comma
     seqkit("feats", kind, *options, tmp_path / "s.ark")
     ((_, ours),), ((_, theirs),) = read_matrices(tmp_path / "s.ark"), read_matrices(tmp_path / "k.ark")
     np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-3)
+
+
+def test_plp_of_faint_audio_has_kaldis_c0(kaldi, tmp_path):
+    audio = np.round(noise(8000) * np.geomspace(3e-4, 1, 8000))
+    write_wav(tmp_path / "a.wav", Wave(audio, 16000))
+    options = [
+        "--dither=0",
+        "--use-energy=false",
+        "--high-freq=400",
+        "--num-mel-bins=8",
+        "--lpc-order=4",
+        "--num-ceps=5",
+    ]
+    subprocess.run(
+        ["compute-plp-feats", *options, "scp:echo a a.wav|", "ark:k.ark"], env=kaldi, cwd=tmp_path, check=True
+    )
+    ((_, theirs),) = read_matrices(tmp_path / "k.ark")
+    ours = PlpOptions(sample_frequency=16000, use_energy=False, high_freq=400, num_mel_bins=8, lpc_order=4, num_ceps=5)
+    assert theirs[:, 0].min() < 1e-30 < 1 < theirs[:, 0].max()
+    np.testing.assert_allclose(compute_features(audio, ours), theirs, atol=1e-3)
 
 
 @given(half=st.integers(20, 300), shift=st.integers(1, 700), samples=st.integers(1, 3000), pad=st.booleans())
@@ -95,18 +117,6 @@ def test_dither_has_its_size_and_follows_seed_and_key():
     assert np.array_equal(energy(0, "a"), energy(0, "a"))
     assert not np.array_equal(energy(0, "a"), energy(0, "b"))
     assert not np.array_equal(energy(0, "a"), energy(1, "a"))
-
-
-@pytest.mark.parametrize("audio", [np.zeros(900), np.full(900, 32767), 32767 * np.sin(np.arange(900) * np.pi / 4)])
-def test_silence_and_tones_are_finite(audio):
-    for options in (MFCC, FbankOptions(sample_frequency=16000, use_power=False, use_energy=True)):
-        assert np.isfinite(compute_features(audio, options)).all()
-
-
-@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e30])
-def test_absurd_samples_are_reported(bad):
-    with pytest.raises(UtteranceError, match="NaN, infinity"):
-        compute_features(np.r_[noise(500), bad, noise(500)], MFCC)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from seqkit.corpus.datadir import DataDir
 from seqkit.errors import InputError, Tally
-from seqkit.features.options import MfccOptions
+from seqkit.features.options import MfccOptions, options_of
 from seqkit.features.streams import compute_features
 from seqkit.frontend import extraction
 from seqkit.frontend.chain import FeatureSource, FrontEnd
@@ -169,3 +169,45 @@ def test_segments_are_cut(seqkit):
     seqkit("data", "features", "in", "out")
     expected = compute_features(read_audio("wav/u5.wav").samples[1600:8000], MFCC)
     assert np.array_equal(dict(read_matrices("out"))["u0"], expected)
+
+
+@pytest.mark.parametrize("how", [[], pytest.param(["--jobs=2"], marks=pytest.mark.process)])
+def test_pasted_features_are_recorded_and_repeated_from_audio(seqkit, how):
+    seqkit("data", "features", "--kind=plp+straight+pitch", "--num-ceps=9", "--min-f0=70", *how, "in", "out")
+    features, stored = load("out")
+    assert (features.source.kind, features.source.dim) == ("plp+straight+pitch", 21)
+    again = load("in", FeatureSource.restore(features.source.store()))[1]
+    assert all(np.array_equal(stored[key], again[key]) for key in stored)
+    seqkit("data", "features", "--kind=plp+straight+pitch", "--num-ceps=9", "in", "other")
+    with pytest.raises(InputError, match=r"--min-f0=60.0, but --min-f0=70.0"):
+        load("other", features.source)
+
+
+@pytest.mark.parametrize("kind", ["mfcc", "fbank", "plp", "straight"])
+def test_a_warp_map_gives_each_speaker_its_factor(seqkit, kind):
+    Path("spk2warp").write_text("b 1.1\r\na 0.88\n")
+    Path("utt2warp").write_text("".join(f"u{i} {(1.1, 0.88)[i % 2]}\n" for i in range(6)))
+    seqkit("feats", kind, "--vtln-map=ark:spk2warp", "--utt2spk=ark:in/utt2spk", "scp:in/wav.scp", "a.ark")
+    seqkit("feats", kind, "--vtln-map=utt2warp", "scp:in/wav.scp", "b.ark")
+    seqkit("data", "features", "--kind", kind, "--vtln-map=spk2warp", "in", "out")
+    for name in ("a.ark", "b.ark", "out/feats.ark"):
+        found = dict(read_matrices(name))
+        for key, warp in (("u0", 1.1), ("u3", 0.88)):
+            options = options_of(kind, {"sample_frequency": 16000, "vtln_warp": warp})
+            assert np.array_equal(found[key], compute_features(read_audio(f"wav/{key}.wav").samples, options))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("a 0.9", "no factor"),
+        ("a 0,9", "'a' has '0,9'"),
+        ("a nan", "'a' has 'nan'"),
+        ("a 0.9 1", "needs one factor"),
+        ("a 0.9\na 1", "'a'"),
+    ],
+)
+def test_a_faulty_warp_map_writes_nothing(seqkit, table, message):
+    Path("map").write_text(table)
+    assert message in seqkit("data", "features", "--vtln-map=map", "in", "out", status=1).err
+    assert not os.path.exists("out/feats.scp")
