@@ -20,7 +20,9 @@ def decode(
         float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")
     ] = None,
     max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 7000,
-    min_active: Annotated[int, typer.Option(min=0, help="Fewest HMMs kept in a frame.")] = 50,
+    min_active: Annotated[
+        int | None, typer.Option(min=0, help="Fewest HMMs kept in a frame. [default: 50; CTC 5]")
+    ] = None,
     lattices: Annotated[str | None, typer.Option(metavar="FILE", help="Write word lattices too.")] = None,
     lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind their paths may be.")] = 6.0,
     loglikes: Annotated[bool, typer.Option(help="INPUT is a table of log-likelihoods of MODEL's tied states.")] = False,
@@ -75,6 +77,7 @@ def decode(
 
     *_, lexicon, lm, source, hyp = paths
     weights = Weights((1.0 if ctc else 15.0) if lm_weight is None else lm_weight, word_penalty)
+    min_active = (5 if ctc else 50) if min_active is None else min_active
     options = SearchOptions(beam or (15.0 if ctc else 13.0), lattice_beam, max_active, min_active)
     shards, tally = Shards(jobs, cmd), Tally(max_skipped)
     if ctc:
@@ -86,6 +89,7 @@ def decode(
         recogniser = decoding.Recogniser(model, read_lexicon(lexicon), read_ngram(lm), weights, options)
     if ctc or loglikes or priors:
         table = outside.read_outputs(source, recogniser.columns, tally, ctc=bool(ctc), priors=priors)
+        table = outside.checking_blank(table, tokens) if ctc and not blank else table
         found, shift = recogniser.decode_loglikes(table, shards, hyp), frame_shift / 1000 if frame_shift else shift
     else:
         streams = read_streams(model, stream or (), stream_weight or ())

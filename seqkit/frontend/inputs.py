@@ -172,7 +172,7 @@ def _gathered(
         if matrix.shape[1] != source.dim:
             raise InputError(
                 f"{name}: '{key}' has {matrix.shape[1]} dimensions, but {source.dim} are needed. Give raw features: "
-                "normalisation, deltas and splicing are applied here."
+                "normalisation, deltas and splicing are applied here. To decode a network's output, pass --loglikes."
             )
         frames[key], speaker[key] = len(matrix), data.speaker[key] if data else key
         cmvn[speaker[key]] = cmvn_stats(matrix, cmvn.get(speaker[key]))

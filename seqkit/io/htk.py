@@ -12,7 +12,20 @@ from seqkit.io.files import AnyPath, display_name, open_input, open_output
 EXTENSIONS = (".htk", ".mfc", ".mfcc", ".plp", ".fbk", ".fbank", ".fea")
 TICKS = 10_000_000  # in a second: HTK's unit of time is 100 ns
 
-_BASES = ("WAVEFORM", "LPC", "LPREFC", "LPCEPSTRA", "LPDELCEP", "IREFC", "MFCC", "FBANK", "MELSPEC", "USER", "DISCRETE", "PLP")  # fmt: skip
+_BASES = (
+    "WAVEFORM",
+    "LPC",
+    "LPREFC",
+    "LPCEPSTRA",
+    "LPDELCEP",
+    "IREFC",
+    "MFCC",
+    "FBANK",
+    "MELSPEC",
+    "USER",
+    "DISCRETE",
+    "PLP",
+)
 _FLAGS = {letter: 64 << bit for bit, letter in enumerate("ENDACZK0VT")}
 _SHORT = ("WAVEFORM", "IREFC", "DISCRETE")  # stored as 16-bit integers
 _LARGEST = 32767

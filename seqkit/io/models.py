@@ -17,8 +17,8 @@ _DTYPES = {"BOOL": "?"} | {
     f"{kind.upper()}{8 * size}": f"<{kind}{size}" for kind in "fiu" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)
 }
 _FOREIGN = {
-    b"<TransitionModel>": "a Kaldi acoustic model. seqkit cannot load it, but it can decode its output: write "
-    "log-likelihoods with Kaldi and see 'Other acoustic models' in docs/decoding.md, or train with `seqkit hmm`",
+    b"<TransitionModel>": "a Kaldi acoustic model. seqkit cannot load it. Train one on the same data directory and "
+    "dict folder with `seqkit hmm`; to use a network, see docs/other-models.md",
     b"\xd6\xfd\xb2\x7e": "an OpenFst graph. seqkit needs no graph: give it the lexicon and the ARPA language model "
     "from which the graph was built",
 }

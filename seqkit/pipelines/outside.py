@@ -10,9 +10,13 @@ from seqkit.io.tables import read_matrices
 from seqkit.io.text import read_lines
 from seqkit.lm.ngram import NgramModel
 from seqkit.pipelines.decoding import Recogniser
-from seqkit.search.ctc import for_tokens, log_posteriors
+from seqkit.search.ctc import are_probabilities, find_blank, for_tokens, log_posteriors
 from seqkit.search.decoder import SearchOptions
 from seqkit.search.lattice import Weights
+
+Outputs = Iterator[tuple[str, np.ndarray]]
+
+_ENOUGH_FRAMES = 50  # to expect a blank among them
 
 
 def ctc_recogniser(
@@ -20,17 +24,18 @@ def ctc_recogniser(
     lexicon: Lexicon,
     lm: NgramModel,
     weights: Weights = Weights(1.0),
-    options: SearchOptions = SearchOptions(15.0),
+    options: SearchOptions = SearchOptions(15.0, min_active=5),
     blank: str | None = None,
 ) -> Recogniser:
     """For a CTC model with these `tokens` as its columns. Beams are plain differences of log probability here."""
     return Recogniser(*for_tokens(lexicon, tokens, blank), lm, weights, options, beam_scale=1.0)
 
 
-def read_outputs(
-    table: str, columns: int, tally: Tally, *, ctc: bool = False, priors: str | None = None
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Log-likelihoods from a table of them, of log posteriors with a file of `priors`, or of a CTC model's output."""
+def read_outputs(table: str, columns: int, tally: Tally, *, ctc: bool = False, priors: str | None = None) -> Outputs:
+    """Log-likelihoods from a table of them, of a network's output with a file of `priors`, or of a CTC model's output.
+
+    An output may be logits, log posteriors or posteriors.
+    """
     log_priors = read_log_priors(priors, columns) if priors else None
     for key, matrix in read_matrices(table, tally=tally):
         if not matrix.size:
@@ -42,8 +47,23 @@ def read_outputs(
                 + ("tokens" if ctc else "tied states in the model (`seqkit hmm align --targets` numbers them)")
                 + ". A matrix needs a row for each frame and a column for each of these."
             )
-        matrix = log_posteriors(matrix) if ctc else matrix
+        matrix = log_posteriors(matrix) if ctc or priors or are_probabilities(matrix) else matrix
         yield key, matrix if log_priors is None else matrix - log_priors
+
+
+def checking_blank(table: Outputs, tokens: list[str]) -> Outputs:
+    """`table`, and an error at its end if the token that is named like a blank never acts as one."""
+    wins = np.zeros(len(tokens), np.int64)
+    blank = find_blank(tokens)
+    for key, matrix in table:
+        if not wins[blank]:
+            wins += np.bincount(matrix.argmax(axis=1), minlength=len(tokens))
+        yield key, matrix
+    if not wins[blank] and wins.sum() >= _ENOUGH_FRAMES:
+        raise InputError(
+            f"'{tokens[blank]}' was taken for the blank, but no frame favours it; the commonest token is "
+            f"'{tokens[wins.argmax()]}'. Check that the tokens are in the order of the columns, and pass --blank"
+        )
 
 
 def read_log_priors(path: str, columns: int) -> np.ndarray:

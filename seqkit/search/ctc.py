@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,6 @@ from seqkit.io.files import AnyPath, display_name
 from seqkit.io.text import read_lines
 from seqkit.search.transcripts import gather, offsets
 from seqkit.search.units import HMM
-
-log = logging.getLogger(__name__)
 
 BLANKS = ("<blank>", "<blk>", "<ctc_blank>", "<pad>", "[PAD]", "<eps>", "_", "-", "<s>")  # in order of preference
 SEPARATORS = ("|", "<space>", "<sp>", " ")
@@ -72,13 +69,19 @@ def read_tokens(path: AnyPath) -> list[str]:
     return [token for token, _ in numbered]
 
 
-def for_tokens(lexicon: Lexicon, tokens: list[str], blank: str | None = None) -> tuple[CtcTokens, Lexicon]:
-    """The units, and `lexicon` spelled in them: each word ends with the separator, if the model has one."""
+def find_blank(tokens: list[str], blank: str | None = None) -> int:
+    """The column of `blank`, or else of the token that is named like one."""
     blank = blank or next((name for name in BLANKS if name in tokens), None)
     if blank not in tokens:
         raise InputError(f"cannot tell which token is the blank; pass --blank with one of: {' '.join(tokens[:40])}")
+    return tokens.index(blank)
+
+
+def for_tokens(lexicon: Lexicon, tokens: list[str], blank: str | None = None) -> tuple[CtcTokens, Lexicon]:
+    """The units, and `lexicon` spelled in them: each word ends with the separator, if the model has one."""
+    _check_spelling(lexicon, tokens)
     separator = next((tokens.index(name) for name in SEPARATORS if name in tokens), -1)
-    units = CtcTokens(len(tokens), tokens.index(blank), separator)
+    units = CtcTokens(len(tokens), find_blank(tokens, blank), separator)
 
     # Noise words such as <UNK> are no use unless the model has tokens for them.
     usable = np.array([phone in tokens or phone not in lexicon.noises for phone in lexicon.phones])
@@ -105,9 +108,24 @@ def for_tokens(lexicon: Lexicon, tokens: list[str], blank: str | None = None) ->
     return units, lexicon
 
 
+def _check_spelling(lexicon: Lexicon, tokens: list[str]) -> None:
+    """Refuse in a few words a lexicon of phones for a model of letters, and the like."""
+    foreign = np.array([phone not in tokens and phone not in lexicon.noises for phone in lexicon.phones])
+    if np.logical_or.reduceat(foreign[lexicon.pron_phones], lexicon.first_phone[:-1]).mean() > 0.5:
+        raise InputError(
+            f"{lexicon.source} spells most words with symbols that are not the model's tokens, such as "
+            f"{' '.join(np.array(lexicon.phones)[foreign][:8])}. The tokens are {' '.join(tokens[:40])}. "
+            "For a model of letters a line is like `CAT C A T`; see docs/other-models.md"
+        )
+
+
+def are_probabilities(outputs: np.ndarray) -> bool:
+    return bool(outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-2))
+
+
 def log_posteriors(outputs: np.ndarray) -> np.ndarray:
-    """From a CTC model's logits, log probabilities or probabilities, (frames, tokens)."""
-    if outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=1e-2):
+    """From a network's logits, log probabilities or probabilities, (frames, tokens)."""
+    if are_probabilities(outputs):
         return np.log(np.maximum(outputs, np.float32(1e-30)))
     shifted = outputs - outputs.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
