@@ -14,7 +14,7 @@ app = single()
 @app.command()
 def decode(
     paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP", show_default=False)],
-    lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 1]")] = None,
+    lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 0.75]")] = None,
     word_penalty: Annotated[float, typer.Option(help="Cost of each word, in natural logs of the LM.")] = 0.0,
     beam: Annotated[
         float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")
@@ -76,7 +76,7 @@ def decode(
     from seqkit.search.lattice import Weights
 
     *_, lexicon, lm, source, hyp = paths
-    weights = Weights((1.0 if ctc else 15.0) if lm_weight is None else lm_weight, word_penalty)
+    weights = Weights((0.75 if ctc else 15.0) if lm_weight is None else lm_weight, word_penalty)
     min_active = (5 if ctc else 50) if min_active is None else min_active
     options = SearchOptions(beam or (15.0 if ctc else 13.0), lattice_beam, max_active, min_active)
     shards, tally = Shards(jobs, cmd), Tally(max_skipped)

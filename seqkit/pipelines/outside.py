@@ -16,6 +16,7 @@ from seqkit.search.lattice import Weights
 
 Outputs = Iterator[tuple[str, np.ndarray]]
 
+CTC_WEIGHTS, CTC_OPTIONS = Weights(0.75), SearchOptions(15.0, min_active=5)
 _ENOUGH_FRAMES = 50  # to expect a blank among them
 
 
@@ -23,8 +24,8 @@ def ctc_recogniser(
     tokens: list[str],
     lexicon: Lexicon,
     lm: NgramModel,
-    weights: Weights = Weights(1.0),
-    options: SearchOptions = SearchOptions(15.0, min_active=5),
+    weights: Weights = CTC_WEIGHTS,
+    options: SearchOptions = CTC_OPTIONS,
     blank: str | None = None,
 ) -> Recogniser:
     """For a CTC model with these `tokens` as its columns. Beams are plain differences of log probability here."""
