@@ -114,7 +114,8 @@ def _read_tree(file: ModelFile, phones: int) -> Tree:
     feature, question = file.array("questions.feature", np.int32, None), file.array("tree.question", np.int32, None)
     questions = Questions(feature.copy(), file.array("questions.members", bool, len(feature), None).copy())
     tree = Tree(questions, question.copy(), file.array("tree.child", np.int32, len(question)).copy())
-    if not phones or not is_sound(tree, STATES * phones, topology.FEATURES, max(phones, topology.PLACES)):
+    sound = phones and is_sound(tree, STATES * phones, topology.FEATURES, max(phones, topology.PLACES))
+    if not sound or (tree.question[:STATES] >= 0).any():  # silence takes no context
         raise file.damaged("its tree is broken")
     return tree
 

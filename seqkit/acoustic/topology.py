@@ -14,7 +14,8 @@ from seqkit.native import kernel
 STATES = 3
 SILENCE = 0  # the phone of pauses, and the context at both ends of an utterance
 BEGIN, INSIDE, END, SINGLE, PAUSE = range(PLACES := 5)  # SINGLE is a word of one phone; PAUSE is no word at all
-LEFT, RIGHT, PLACE = range(FEATURES := 3)  # what a tree may ask about
+SECOND, SECOND_LAST, NEARNESSES = 1, 2, 4  # bits: the phone before begins the word; the phone after ends it
+LEFT, RIGHT, PLACE, NEAR = range(FEATURES := 4)  # what a tree may ask about
 UNALIGNED = -1
 
 
@@ -29,8 +30,14 @@ def place_in_word(index: int, length: int) -> int:
 
 
 @kernel
-def pdf_of(tree: Tree, left: int, phone: int, right: int, place: int, state: int) -> int:
-    return find_leaf(tree, phone * STATES + state, (np.int64(left), np.int64(right), np.int64(place)))
+def nearness(index: int, length: int) -> int:
+    """This tells the vowel of TEA from that of EIGHTY, which have the same neighbours and place."""
+    return SECOND * (index == 1) + SECOND_LAST * (index == length - 2)
+
+
+@kernel
+def pdf_of(tree: Tree, left: int, phone: int, right: int, place: int, near: int, state: int) -> int:
+    return find_leaf(tree, phone * STATES + state, (np.int64(left), np.int64(right), np.int64(place), np.int64(near)))
 
 
 class Triphones(NamedTuple):
@@ -40,6 +47,7 @@ class Triphones(NamedTuple):
     phone: np.ndarray
     right: np.ndarray
     place: np.ndarray
+    near: np.ndarray
 
 
 def pdfs_of(tree: Tree, triphones: Triphones) -> np.ndarray:
@@ -51,10 +59,10 @@ def pdfs_of(tree: Tree, triphones: Triphones) -> np.ndarray:
 
 @kernel
 def _pdfs_of(tree: Tree, triphones: Triphones, pdfs: np.ndarray) -> None:
-    left, phone, right, place = triphones
+    left, phone, right, place, near = triphones
     for i in range(len(pdfs)):
         for state in range(STATES):
-            pdfs[i, state] = pdf_of(tree, left[i], phone[i], right[i], place[i], state)
+            pdfs[i, state] = pdf_of(tree, left[i], phone[i], right[i], place[i], near[i], state)
 
 
 class Segments(NamedTuple):
@@ -83,4 +91,5 @@ def segments(labels: np.ndarray, first_frame: np.ndarray | None = None) -> Segme
     if len(phone):
         opening = np.searchsorted(start, first_frame) % len(phone)
         left[opening] = right[opening - 1] = SILENCE
-    return Segments(Triphones(left, phone, right, place), start, duration.reshape(-1, STATES))
+    near = SECOND * (np.roll(place, 1) == BEGIN) + SECOND_LAST * (np.roll(place, -1) == END)
+    return Segments(Triphones(left, phone, right, place, near), start, duration.reshape(-1, STATES))

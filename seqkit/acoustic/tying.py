@@ -8,7 +8,7 @@ import numpy as np
 
 from seqkit.acoustic import topology, tree
 from seqkit.acoustic.model import FIRST_STAY, AcousticModel
-from seqkit.acoustic.topology import PLACES, STATES
+from seqkit.acoustic.topology import NEARNESSES, PLACES, STATES
 from seqkit.acoustic.updates import variance_floor
 from seqkit.markov.mixtures import single_gaussians
 from seqkit.markov.statistics import add_by_class, mean_and_variance
@@ -22,15 +22,15 @@ class ContextStatistics(NamedTuple):
 
 
 def _shape(phones: int) -> tuple[int, ...]:
-    return phones, STATES, phones, phones, PLACES  # phone, state, and then the tree's features
+    return phones, STATES, phones, phones, PLACES, NEARNESSES  # phone, state, and then the tree's features
 
 
 def context_statistics(
     is_noise: np.ndarray, frames: np.ndarray, labels: np.ndarray, first_frame: np.ndarray | None = None
 ) -> ContextStatistics:
     """Statistics for every state of every triphone in an alignment of `frames`."""
-    (left, phone, right, place), _, duration = topology.segments(labels, first_frame)
-    context = [np.where(is_noise[phone], 0, feature)[:, None] for feature in (left, right, place)]
+    (left, phone, right, place, near), _, duration = topology.segments(labels, first_frame)
+    context = [np.where(is_noise[phone], 0, feature)[:, None] for feature in (left, right, place, near)]
     keys = np.ravel_multi_index((phone[:, None], np.arange(STATES), *context), _shape(len(is_noise)))
     key, row = np.unique(keys.ravel(), return_inverse=True)
     rows = np.full(len(labels), -1)
@@ -70,7 +70,8 @@ def find_questions(by_state: np.ndarray, floor: np.ndarray) -> tree.Questions:
 
     begin, inside, end, single = np.eye(values, dtype=bool)[: topology.PAUSE]
     sets = [phone_sets(STATES - 1), phone_sets(0), np.array([begin, inside, end, single, begin | single, end | single])]
-    feature = np.repeat([topology.LEFT, topology.RIGHT, topology.PLACE], [len(members) for members in sets])
+    sets.append(np.array([np.arange(values) & bit > 0 for bit in (topology.SECOND, topology.SECOND_LAST)]))
+    feature = np.repeat(range(topology.FEATURES), [len(members) for members in sets])
     return tree.Questions(feature.astype(np.int32), np.concatenate(sets))
 
 

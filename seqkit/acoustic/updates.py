@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.acoustic.model import AcousticModel
-from seqkit.acoustic.topology import UNALIGNED, pdfs_of, segments
+from seqkit.acoustic.topology import STATES, UNALIGNED, pdfs_of, segments
 from seqkit.acoustic.tree import Tree
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
@@ -16,7 +16,7 @@ from seqkit.markov import estimation
 from seqkit.markov.statistics import Occupancy, mean_and_variance
 
 KIND, VERSION = "acoustic statistics", 1
-VARIANCE_FLOOR = 0.01  # as a share of the variance of all frames
+VARIANCE_FLOOR = 0.05  # as a share of the variance of all frames
 
 
 class Statistics(NamedTuple):
@@ -52,10 +52,14 @@ def variance_floor(stats: np.ndarray) -> np.ndarray:
     return np.maximum(VARIANCE_FLOOR * mean_and_variance(stats.sum(axis=0))[1], 1e-6)
 
 
-def update(model: AcousticModel, stats: Statistics, *, min_count: float = 10, remove: bool = True) -> AcousticModel:
-    """Re-estimate mixtures and transitions. States without data keep their parameters."""
+def update(
+    model: AcousticModel, stats: Statistics, *, min_count: float = 10, remove: bool = True, smoothing: float = 0
+) -> AcousticModel:
+    """Re-estimate transitions, and mixtures as `estimation.reestimate` does. States without data stay as they are."""
     floor = variance_floor(stats.gaussians)
-    mixtures = estimation.reestimate(model.mixtures, stats.gaussians, floor, min_count=min_count, remove=remove)
+    mixtures = estimation.reestimate(
+        model.mixtures, stats.gaussians, floor, min_count=min_count, remove=remove, smoothing=smoothing
+    )
     counts = estimation.pdf_counts(model.mixtures, stats.gaussians)
     loop = np.where(counts >= 5, np.clip(1 - stats.visits / np.maximum(counts, 5), 0.01, 0.99), model.self_loop)
     return dataclasses.replace(
@@ -64,8 +68,13 @@ def update(model: AcousticModel, stats: Statistics, *, min_count: float = 10, re
 
 
 def mix_up(model: AcousticModel, gaussians: int, rng: np.random.Generator) -> AcousticModel:
-    """Split Gaussians until there are about this many, or as many as the states have data for."""
-    sizes = estimation.share_out(model.counts.astype(np.float64), gaussians)
+    """Split Gaussians until there are this many, or one for every 20 frames of a state.
+
+    As in Kaldi, a state's share goes by the fourth root of its frames. Pauses hold all kinds of sound, and get more.
+    """
+    claims = model.counts.astype(np.float64) ** 0.25
+    claims[model.tree.child[:STATES]] *= 1.5
+    sizes = estimation.share_out(claims, gaussians, np.diff(model.mixtures.first), model.counts // 20)
     return dataclasses.replace(model, mixtures=estimation.split(model.mixtures, sizes, rng))
 
 

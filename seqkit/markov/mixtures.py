@@ -4,6 +4,7 @@ One mixture is scored for sixteen frames at once, a frame in each SIMD lane. Tha
 unlike a matrix product it lets a beam search score only the mixtures that it reaches.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -53,17 +54,27 @@ class Scorer(NamedTuple):
 def scorer(mixtures: Mixtures) -> Scorer:
     gaussians, dim = mixtures.mean.shape
     terms = np.zeros((gaussians, -(-dim // 4), 2, 4), np.float32)
-    constant = np.log(mixtures.weight) - 0.5 * np.log(np.float32(2 * np.pi) * mixtures.variance).sum(axis=1)
-    _fill_terms(np.array(mixtures.mean), np.sqrt(0.5 / mixtures.variance), terms)
+    if not mixtures.variance.shape == mixtures.mean.shape == (len(mixtures.weight), dim):
+        raise ValueError("the weights, means and variances differ in shape")
+    constant = np.log(mixtures.weight, dtype=np.float32)
+    _fill_terms(checked_frames(mixtures.mean, dim), checked_frames(mixtures.variance, dim), constant, terms)
     return Scorer(np.array(mixtures.first), constant, terms, dim)
 
 
 @kernel
-def _fill_terms(mean: np.ndarray, scale: np.ndarray, terms: np.ndarray) -> None:
+def _fill_terms(mean: np.ndarray, variance: np.ndarray, constant: np.ndarray, terms: np.ndarray) -> None:
+    dim = mean.shape[1]
+    scale = np.empty(dim, np.float32)
     for g in range(len(mean)):
-        for d in range(mean.shape[1]):
-            terms[g, d >> 2, 0, d & 3] = scale[g, d]
-            terms[g, d >> 2, 1, d & 3] = scale[g, d] * mean[g, d]
+        for d in range(dim):
+            scale[d] = np.sqrt(np.float32(0.5) / variance[g, d])
+        product, logs = 1.0, -0.5 * dim * math.log(math.pi)
+        for d in range(dim):
+            terms[g, d >> 2, 0, d & 3], terms[g, d >> 2, 1, d & 3] = scale[d], scale[d] * mean[g, d]
+            product *= scale[d]
+            if d & 15 == 15 or d == dim - 1:  # one log for as many as are sure to stay in range
+                product, logs = 1.0, logs + math.log(product)
+        constant[g] += logs
 
 
 class Scratch(NamedTuple):

@@ -26,6 +26,7 @@ from seqkit.search.aligner import Beams
 
 log = logging.getLogger(__name__)
 
+SMOOTHING = 20  # frames' worth of a state's average variance in each of its Gaussians
 MONO_FRAMES = 360_000  # an hour. Monophones only start the ladder, and a flat start does best on short utterances
 
 
@@ -176,7 +177,7 @@ def train_sat(
             return _State(state.model, passes.fmllr(state.model))
 
         model = stage.iterate(TIED, stage.gaussians, start, adapt).model
-        unadapted = updates.update(model, passes.accumulate(model, unadapted=True), remove=False).mixtures
+        unadapted = updates.update(model, passes.accumulate(model, unadapted=True), remove=False, smoothing=SMOOTHING).mixtures
         return stage.finish(dataclasses.replace(model, unadapted=unadapted))
 
 
@@ -231,7 +232,9 @@ class _Stage:
                     passes.align(state.model, options.beams)
                 align = "baum-welch"
             stats = passes.accumulate(state.model, align=align, beams=options.beams)
-            model = updates.update(state.model, stats, min_count=3 if iteration == 1 else 10)
+            # Baum-Welch promises a likelihood that never falls, so it takes the plain estimates.
+            safeguards: dict = {"remove": False} if options.baum_welch else {"smoothing": SMOOTHING}
+            model = updates.update(state.model, stats, min_count=3 if iteration == 1 else 10, **safeguards)
             if iteration < schedule.iterations:
                 grown = min(1, (iteration - 1) / max(schedule.growing - 1, 1)) if schedule.growing > 1 else 1
                 size = round(model.pdfs + grown * max(gaussians - model.pdfs, 0))

@@ -34,7 +34,7 @@ class CtcTokens(NamedTuple):
         return 0.0, 0.0
 
     def codes(self, triphones: Triphones) -> np.ndarray:
-        _, phone, right, place = triphones
+        _, phone, right, place, _ = triphones
         return np.where(place == PAUSE, 0, 2 * phone.astype(np.int64) + (phone == right))
 
     def hmms(self, codes: np.ndarray) -> np.ndarray:

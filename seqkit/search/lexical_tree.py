@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE, SILENCE, SINGLE, Triphones
+from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE, SECOND, SECOND_LAST, SILENCE, SINGLE, Triphones
 from seqkit.search.transcripts import offsets
 from seqkit.search.units import Units
 
@@ -39,22 +39,24 @@ def build_tree(units: Units, first_phone: np.ndarray, phones: np.ndarray) -> tup
     lefts, left_class = np.unique(units.left_context, return_inverse=True)
     roots = len(left_class)
 
-    def codes(left: np.ndarray | int, phone: np.ndarray | int, right: np.ndarray | int, place: object) -> np.ndarray:
-        fields = np.broadcast_arrays(left, phone, right, np.atleast_1d(place))  # type: ignore[call-overload]
-        return units.codes(Triphones(*(field.ravel() for field in fields))).reshape(fields[0].shape)
+    def codes(*fields: np.ndarray | int) -> np.ndarray:
+        """For the fields of `Triphones`, broadcast against each other."""
+        arrays = np.broadcast_arrays(*map(np.atleast_1d, fields))
+        return units.codes(Triphones(*(array.ravel() for array in arrays))).reshape(arrays[0].shape)
 
     # Two beginnings share a branch if their first HMMs agree after every left context.
     growing = np.flatnonzero(length > 1)
-    pairs, pair = np.unique(phones[start[growing]] * np.int64(roots) + phones[start[growing] + 1], return_inverse=True)
-    openings = codes(lefts, pairs[:, None] // roots, pairs[:, None] % roots, BEGIN)
-    openings, opening = _distinct_rows(openings)
+    pairs, pair = _distinct_rows(np.stack([phones[start[growing]], phones[start[growing] + 1], length[growing] == 2], axis=1))
+    first, second, is_pair = pairs.T[:, :, None]
+    openings, opening = _distinct_rows(codes(lefts, first, second, BEGIN, SECOND_LAST * is_pair))
 
     branch = phones[start].astype(np.int64)  # the deepest so far of each pronunciation
     parents, labels, count = [np.full(roots, -1)], [np.zeros(roots, np.int64)], roots
     for depth in range(1, max(length.max(), 2)):
         growing = growing[length[growing] > depth]
         at = start[growing] + depth - 1
-        label = opening[pair] if depth == 1 else codes(phones[at - 1], phones[at], phones[at + 1], INSIDE)
+        near = SECOND * (depth == 2) + SECOND_LAST * (length[growing] == depth + 1)
+        label = opening[pair] if depth == 1 else codes(phones[at - 1], phones[at], phones[at + 1], INSIDE, near)
         new, which = _distinct_rows(np.stack([branch[growing], label], axis=1))
         branch[growing] = count + which
         parents.append(new[:, 0])
@@ -66,18 +68,18 @@ def build_tree(units: Units, first_phone: np.ndarray, phones: np.ndarray) -> tup
     # A word of one phone has a fan for every left class, and these are neighbours.
     last, single = phones[first_phone[1:] - 1], length == 1
     before = np.where(single, 0, left_class[phones[first_phone[1:] - 2 + single]])
-    endings, fan = _distinct_rows(np.stack([single, last, before], axis=1))
+    endings, fan = _distinct_rows(np.stack([single, length == 2, last, before], axis=1))
     copies = np.where(endings[:, 0], len(lefts), 1)
     first_fan = offsets(copies)
-    is_single, phone, before = np.repeat(endings, copies, axis=0).T[:, :, None]
+    is_single, is_pair, phone, before = np.repeat(endings, copies, axis=0).T[:, :, None]
     before = before + (np.arange(first_fan[-1]) - np.repeat(first_fan[:-1], copies))[:, None]
     rights = np.union1d(phones[start], [SILENCE])
-    closings = codes(lefts[before], phone, rights, np.where(is_single, SINGLE, END))
+    closings = codes(lefts[before], phone, rights, np.where(is_single, SINGLE, END), SECOND * is_pair)
     by_code = np.argsort(closings, axis=1, kind="stable")
     closings = np.take_along_axis(closings, by_code, axis=1)
     is_new = np.diff(closings, axis=1, prepend=-1) != 0
 
-    used = [codes(SILENCE, SILENCE, SILENCE, PAUSE), openings[labels[1]].T, closings[is_new], *labels[2:]]
+    used = [codes(SILENCE, SILENCE, SILENCE, PAUSE, 0), openings[labels[1]].T, closings[is_new], *labels[2:]]
     known = np.unique(np.concatenate([part.ravel() for part in used]))
     pause, first_hmm, variant_hmm, *inner = (np.searchsorted(known, part) for part in used)
     arrays = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.acoustic.model import Hmms
-from seqkit.acoustic.topology import INSIDE, PAUSE, SILENCE, STATES, label_of, pdf_of, place_in_word
+from seqkit.acoustic.topology import INSIDE, PAUSE, SILENCE, STATES, label_of, nearness, pdf_of, place_in_word
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.markov.trellis import Graph
 from seqkit.native import kernel
@@ -105,7 +105,7 @@ def _compile(hmms: Hmms, text: Transcripts, weight: float, draft: _Draft, first_
         for word in range(last, first - 2, -1):
             ending = no_pause if word == last else -np.inf
             # First the pause behind this word, which joins the things that may follow it.
-            if not _add_hmm(hmms, draft, (_ANY, SILENCE, _ANY, PAUSE), after, draft.used[0], -no_pause, ending):
+            if not _add_hmm(hmms, draft, (_ANY, SILENCE, _ANY, PAUSE, 0), after, draft.used[0], -no_pause, ending):
                 return False
             draft.entry[draft.used[0] - 1] = pause
             if word < first:
@@ -117,6 +117,7 @@ def _compile(hmms: Hmms, text: Transcripts, weight: float, draft: _Draft, first_
                 start, stop = following
                 for i in range(len(phones) - 1, -1, -1):
                     place, final, made = place_in_word(i, len(phones)), i == len(phones) - 1, draft.used[0]
+                    near = nearness(i, len(phones))
                     left_count = _include(lefts, 0, hmms.context[phones[i - 1] if i else SILENCE])
                     if i == 0 and word > first:
                         for before in range(text.first_pron[word - 1], text.first_pron[word]):
@@ -128,7 +129,7 @@ def _compile(hmms: Hmms, text: Transcripts, weight: float, draft: _Draft, first_
                             right_count = _include(rights, right_count, draft.own[hmm])
                     for left in lefts[:left_count]:
                         for right in rights[:right_count]:
-                            triphone = (np.int64(left), np.int64(phones[i]), np.int64(right), place)
+                            triphone = (np.int64(left), np.int64(phones[i]), np.int64(right), place, near)
                             if not _add_hmm(hmms, draft, triphone, start, stop, 0.0, ending if final else -np.inf):
                                 return False
                             if i == 0:
@@ -158,13 +159,13 @@ def _include(members: np.ndarray, count: int, value: int) -> int:
 
 @kernel
 def _add_hmm(
-    hmms: Hmms, draft: _Draft, triphone: tuple[int, int, int, int], start: int, stop: int, extra: float, ending: float
+    hmms: Hmms, draft: _Draft, triphone: tuple[int, ...], start: int, stop: int, extra: float, ending: float
 ) -> bool:
     """Add a phone that leads to those of the HMMs start:stop whose context fits, and at the weight `ending` to the end.
 
     Leaving a word or a pause costs the `entry` of what follows plus `extra`.
     """
-    left, phone, right, place = triphone
+    left, phone, right, place, near = triphone
     graph, hmm, arc = draft.graph, draft.used[0], draft.used[1]
     if hmm == len(draft.own) or arc + 2 * STATES + stop - start > len(graph.target):
         return False
@@ -173,7 +174,7 @@ def _add_hmm(
     inside = place <= INSIDE
     for k in range(STATES):
         state = STATES * hmm + k
-        graph.pdf[state] = pdf = pdf_of(hmms.tree, max(left, SILENCE), phone, max(right, SILENCE), place, k)
+        graph.pdf[state] = pdf = pdf_of(hmms.tree, max(left, SILENCE), phone, max(right, SILENCE), place, near, k)
         draft.label[state] = label_of(phone, place, k)
         graph.target[arc], graph.weight[arc] = state, hmms.stay[pdf]
         arc += 1

@@ -109,8 +109,19 @@ def test_gaussians_and_pdfs_without_data(remove):
     np.testing.assert_allclose(np.bincount(new.pdf, new.weight), 1, rtol=1e-6)
 
 
-def test_gaussians_are_shared_out_by_the_fourth_root_of_the_counts():
-    assert share_out(np.array([1e4, 16e4, 81e4, 0, 45]), 63).tolist() == [10, 20, 30, 1, 2]
+def test_smoothing_draws_variances_to_the_average_of_their_pdf():
+    old = Mixtures(np.array([0, 2], np.int32), np.full(2, 0.5, "f"), np.zeros((2, 1), "f"), np.ones((2, 1), "f"))
+    stats = np.array([[10, 0, 10 * 1], [30, 0, 30 * 5]], float)  # their average variance is 4
+
+    new = reestimate(old, stats, np.zeros(1), smoothing=10)
+
+    assert new.variance.ravel().tolist() == [(10 + 40) / 20, (150 + 40) / 40]
+
+
+def test_shares_follow_the_claims_within_their_bounds():
+    claims, least, most = np.array([1.0, 2, 3, 0, 9]), np.array([1, 1, 1, 4, 1]), np.array([99, 99, 99, 0, 2])
+
+    assert share_out(claims, 66, least, most).tolist() == [10, 20, 30, 4, 2]
 
 
 @given(st.integers(0, 10**6))

@@ -15,7 +15,7 @@ WORDS = ["u", "v", "w", "x"]
 
 def random_lexicon(rng, folder, phones=("A", "B", "C")):
     """Short words, so that prefixes, homophones and words of one phone all turn up."""
-    prons = {(word, tuple(rng.choice(phones, rng.integers(1, 4)))) for word in [*WORDS, *rng.choice(WORDS, 2)]}
+    prons = {(word, tuple(rng.choice(phones, rng.integers(1, 5)))) for word in [*WORDS, *rng.choice(WORDS, 2)]}
     lines = [f"{word} {rng.choice([0.4, 1.0])} {' '.join(pron)}\n" for word, pron in sorted(prons)]
     (folder / "lexiconp.txt").write_text("".join(lines))
     return read_lexicon(folder / "lexiconp.txt")
@@ -49,11 +49,11 @@ def random_lm(rng, folder, order):
 
 def random_hmms(rng, phones, leaves):
     """A tree grown on noise. It does not split silence."""
-    contexts = np.array(list(itertools.product(range(3, 3 * phones), range(phones), range(phones), range(4))))
+    contexts = np.array(list(itertools.product(range(3, 3 * phones), range(phones), range(phones), range(4), range(4))))
     stats = np.column_stack([np.ones(len(contexts)), mean := rng.normal(size=len(contexts)), mean**2 + 1])
     values = max(phones, 5)
     questions = tree.Questions(
-        np.repeat(np.arange(3, dtype=np.int32), values), np.tile(np.eye(values, dtype=bool), (3, 1))
+        np.repeat(np.arange(4, dtype=np.int32), values), np.tile(np.eye(values, dtype=bool), (4, 1))
     )
     options = {"leaves": leaves, "variance_floor": np.ones(1), "min_count": 1}
     grown, _ = tree.grow(3 * phones, contexts[:, 0], contexts[:, 1:], stats, questions, **options)
@@ -85,11 +85,12 @@ def phone_strings(lexicon, words, most):
 
 
 def pdfs_along(hmms, units):
-    phones, pdfs = [0, *(phone for phone, _ in units), 0], []
-    for (phone, place), left, right in zip(units, phones, phones[2:], strict=False):
+    padded, pdfs = [(0, 4), *units, (0, 4)], []
+    for (phone, place), (left, before), (right, after) in zip(units, padded, padded[2:], strict=False):
+        context = (left, right, place, (before == 0) + 2 * (after == 2))
         for node in range(3 * phone, 3 * phone + 3):
             while (asked := hmms.tree.question[node]) >= 0:
-                answer = hmms.tree.questions.members[asked, (left, right, place)[hmms.tree.questions.feature[asked]]]
+                answer = hmms.tree.questions.members[asked, context[hmms.tree.questions.feature[asked]]]
                 node = hmms.tree.child[node] + (not answer)
             pdfs.append(hmms.tree.child[node])
     return pdfs
