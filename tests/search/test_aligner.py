@@ -22,7 +22,7 @@ def toy_problem(seed, folder, lengths):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_alignment_and_expectation_equal_trying_every_pronunciation_and_pause(seed, tmp_path):
-    lexicon, texts, problem = toy_problem(seed, tmp_path, [5, 14, 25, 33])
+    lexicon, texts, problem = toy_problem(seed, tmp_path, [5, 16, 28, 39])
     hmms, model, frames, first, _ = problem
 
     best, total = align(*problem, WIDE), expect(*problem, WIDE)
@@ -53,7 +53,7 @@ def test_an_utterance_too_short_for_its_words_is_left_unaligned(tmp_path):
 
 
 def test_the_retry_beam_finds_what_the_first_one_loses(tmp_path):
-    _, _, problem = toy_problem(1, tmp_path, [9, 30, 30, 30])
+    _, _, problem = toy_problem(1, tmp_path, [9, 40, 40, 40])
 
     assert np.isinf(align(*problem, Beams(1e-3, 0)).loglike).any()
     assert np.isfinite(align(*problem, Beams(1e-3, 1e3)).loglike).all()

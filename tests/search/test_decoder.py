@@ -122,7 +122,9 @@ def test_ctc_equals_trying_every_labelling(seed, tmp_path):
     acoustic = {}
     for labels in itertools.product(range(len(tokens)), repeat=len(loglikes)):
         text = "".join(tokens[label] for label, _ in itertools.groupby(labels) if label != 1)
-        text = text.removeprefix("|").replace("||", "|")  # a pause may hold one more separator
+        if labels[0] == 1:  # a pause begins with a blank, and may hold one more separator
+            text = text.removeprefix("|")
+        text = text.replace("||", "|")
         acoustic[text] = max(acoustic.get(text, -np.inf), loglikes[range(len(labels)), labels].sum())
     totals = []
 
