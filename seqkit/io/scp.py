@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.io import htk
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.text import read_lines
 
@@ -83,6 +84,8 @@ def parse_scp(lines: Iterable[tuple[int, str]], name: str, folders: tuple[str, .
     for number, line in lines:
         key, *rest = _BLANKS.split(line, 1)
         where = f"{name}:{number}"
+        if not rest and key.lower().endswith(htk.EXTENSIONS):  # HTK's script files list paths alone
+            key, rest = os.path.splitext(os.path.basename(key))[0], [key]
         if not key.isprintable() and len(key.split()) > 1:
             raise InputError(f"{where}: the key {key!r} holds an unusual space; put a plain space or a tab after it")
         if not rest:
