@@ -119,8 +119,12 @@ def _pitch(pitch: Pitch, axes: Axes, scene: Scene) -> None:
     time, f0 = pitch.time[shown], pitch.f0[shown]
     axes.plot(time, f0, ".-" if len(shown) == len(inside) else ".", color=_ACCENT, markersize=2.5, linewidth=0.8)
     voiced = f0[np.isfinite(f0)]
-    axes.set(ylim=(0.85 * voiced.min(), 1.1 * voiced.max()) if len(voiced) else (50, 400), ylabel="F0 (Hz)")
-    axes.locator_params(axis="y", nbins=4)
+    axes.set_ylabel(pitch.unit)
+    if len(voiced):
+        axes.set_ylim(0.85 * voiced.min(), 1.1 * voiced.max())
+        axes.locator_params(axis="y", nbins=4)
+    else:
+        axes.set_yticks([])
     axes.grid(axis="y", color="#e5e8eb", linewidth=0.6)
 
 
@@ -130,9 +134,9 @@ def _tier(tier: Tier, fills: tuple[str, str], axes: Axes, scene: Scene) -> None:
     spans = [span for span in tier.spans if span.end >= scene.start and span.start <= scene.end]
     start, end = np.clip(np.reshape([span[1:] for span in spans], (-1, 2)), scene.start, scene.end).T
     if len(spans) > COLUMNS // 3:  # too many to tell apart: show where there are any
-        time = np.linspace(scene.start, scene.end, COLUMNS)
-        covered = np.sort(start).searchsorted(time, "right") > np.sort(end).searchsorted(time)
-        axes.fill_between(time, 0, covered, step="mid", color=fills[1], linewidth=0)
+        time = np.linspace(scene.start, scene.end, COLUMNS + 1)
+        covered = np.sort(start).searchsorted(time[1:]) > np.sort(end).searchsorted(time[:-1])
+        axes.fill_between(time, 0, np.append(covered, False), step="post", color=fills[1], linewidth=0)
         axes.text(
             0.5,
             0.5,
@@ -143,7 +147,7 @@ def _tier(tier: Tier, fills: tuple[str, str], axes: Axes, scene: Scene) -> None:
         )
         return
     colours = ["#f1f2f4" if span.label.lower() in _PAUSES else fills[i % 2] for i, span in enumerate(spans)]
-    axes.broken_barh(np.c_[start, end - start], (0, 1), facecolors=colours, edgecolor="#8a949e", linewidth=0.5)  # type: ignore[arg-type]
+    axes.broken_barh(np.c_[start, end - start], (0, 1), facecolors=colours, edgecolor="#8a949e", linewidth=0.5)
     rooms = 72 * _WIDTH * (end - start) / (scene.end - scene.start)  # points
     for span, middle, room in zip(spans, (start + end) / 2, rooms, strict=True):
         label = _shown(span.label, 80)
@@ -162,4 +166,6 @@ def _shown(text: str, most: int) -> str:
 def _ems(text: str) -> float:
     """About how wide it is set, with a little room at its sides."""
     letters = (c for c in text if not unicodedata.combining(c))
-    return 0.2 + sum(1.0 if unicodedata.east_asian_width(c) in "WF" else 0.72 if c.isupper() else 0.62 for c in letters)
+    return 0.35 + sum(
+        1.0 if unicodedata.east_asian_width(c) in "WF" else 0.72 if c.isupper() else 0.62 for c in letters
+    )

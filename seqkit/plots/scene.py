@@ -18,7 +18,7 @@ from seqkit.io.objects import kind_of
 from seqkit.io.specifiers import parse_source
 from seqkit.plots.sound import Sound, excerpts, measure_sound
 
-_VOICED = 0.5
+_VOICED, _VOICED_NORMALISED = 0.5, -0.2  # one correlation, in both forms
 _HALF_WINDOW = 0.0125  # seconds from the start of a frame of pitch to its middle
 
 
@@ -29,7 +29,8 @@ class Frames(NamedTuple):
 
 class Pitch(NamedTuple):
     time: np.ndarray  # (frames,) seconds
-    f0: np.ndarray  # (frames,) Hz; NaN where there is no voicing
+    f0: np.ndarray  # (frames,) NaN where there is no voicing
+    unit: str
 
 
 class Tier(NamedTuple):
@@ -132,10 +133,11 @@ def _tiers(path: AnyPath, key: str, segment: Segment | None) -> list[Tier]:
 def _pitch(table: AnyPath, key: str, shift: float) -> Pitch:
     entry = _choose(table_entries(parse_source(table, "matrix"), "matrix"), key, table)
     matrix = entry.load(lambda item: checked(item, "matrix", np.float32))
+    time = np.arange(len(matrix)) * shift + _HALF_WINDOW
+    if matrix.shape[1] == 3 and np.abs(matrix[:, 1]).max() < 20:  # normalised: voicing falls as it gets surer
+        return Pitch(time, np.where(matrix[:, 0] < _VOICED_NORMALISED, np.exp(matrix[:, 1] / 2), np.nan), "relative F0")
     if matrix.shape[1] not in (1, 2) or matrix[:, -1].min() < 0:
-        raise InputError(
-            f"{table}: '{key}' is no pitch track, which has voicing and then F0 in Hz, or F0 alone. "
-            "Make one with `seqkit feats pitch`, and do not normalise it"
-        )
-    voiced = (matrix[:, -1] > 0) & (matrix[:, 0] >= _VOICED)
-    return Pitch(np.arange(len(matrix)) * shift + _HALF_WINDOW, np.where(voiced, matrix[:, -1], np.nan))
+        raise InputError(f"{table}: '{key}' is no pitch track; make one with `seqkit feats pitch`")
+    f0 = matrix[:, -1]
+    voiced = matrix[:, 0] >= _VOICED if f0.all() else f0 > 0  # Kaldi's tracker gives every frame an F0
+    return Pitch(time, np.where(voiced, f0, np.nan), "F0 (Hz)")

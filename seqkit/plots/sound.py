@@ -7,7 +7,7 @@ import numpy as np
 from seqkit.io.audio import Recording, Wave
 
 COLUMNS = 1200
-RANGE = 55.0  # dB between black and white
+RANGE = 50.0  # dB between black and white
 
 _EXCERPT = 0.1  # seconds that a column looks at, at most
 _WINDOW = 0.008  # seconds of a Hann window: short enough to show formants and glottal pulses, not harmonics
@@ -18,7 +18,7 @@ _TOP = 8000  # Hz
 class Sound(NamedTuple):
     low: np.ndarray  # (columns,) the least sample of each, as a share of full scale
     high: np.ndarray
-    level: np.ndarray  # (bins, COLUMNS) dB below the loudest, from -RANGE to 0
+    level: np.ndarray  # (bins, COLUMNS) dB, where 0 is black and -RANGE white
     top: float  # Hz at the last bin
 
 
@@ -46,5 +46,6 @@ def measure_sound(wave: Wave) -> Sound:
         middles = ((np.arange(COLUMNS) + (look + 0.5) / looks) * len(samples) / COLUMNS).astype(np.int64)
         frames = samples.take(middles[:, None] + np.arange(-1, width) - width // 2, mode="clip")
         power += np.abs(np.fft.rfft((frames[:, 1:] - 0.97 * frames[:, :-1]) * window, size)[:, :bins]) ** 2
-    level = 10 * np.log10(np.maximum(power.T / max(power.max(), 1e-10), 10 ** (-RANGE / 10)))
+    black = max(np.quantile(power, 0.999), 1e-3 * power.max(), 1e-10)  # so that one click does not bleach the rest
+    level = 10 * np.log10(np.maximum(power.T / black, 10 ** (-RANGE / 10)))
     return Sound(low, high, level, (bins - 1) * rate / size)
