@@ -89,7 +89,7 @@ def decode(
         recogniser = decoding.Recogniser(model, read_lexicon(lexicon), read_ngram(lm), weights, options)
     if ctc or loglikes or priors:
         table = outside.read_outputs(source, recogniser.columns, tally, ctc=bool(ctc), priors=priors)
-        table = outside.checking_blank(table, tokens) if ctc and not blank else table
+        table = outside.ctc_outputs(table, tokens, blank) if ctc else table
         found, shift = recogniser.decode_loglikes(table, shards, hyp), frame_shift / 1000 if frame_shift else shift
     else:
         streams = read_streams(model, stream or (), stream_weight or ())

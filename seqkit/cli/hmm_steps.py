@@ -136,7 +136,7 @@ def sum_(
     """
     from seqkit.acoustic import updates
 
-    updates.write_statistics(out, *updates.sum_statistics(stats))
+    updates.write_statistics(out, *updates.sum_statistics([*stats]))
 
 
 def update(

@@ -10,13 +10,14 @@ from seqkit.io.tables import read_matrices
 from seqkit.io.text import read_lines
 from seqkit.lm.ngram import NgramModel
 from seqkit.pipelines.decoding import Recogniser
-from seqkit.search.ctc import are_probabilities, find_blank, for_tokens, log_posteriors
+from seqkit.search.ctc import are_probabilities, find_blank, find_separator, for_tokens, log_posteriors
 from seqkit.search.decoder import SearchOptions
 from seqkit.search.lattice import Weights
 
 Outputs = Iterator[tuple[str, np.ndarray]]
 
 CTC_WEIGHTS, CTC_OPTIONS = Weights(0.75), SearchOptions(15.0, min_active=5)
+_IMPOSSIBLE = -1e4  # as a log probability
 _ENOUGH_FRAMES = 50  # to expect a blank among them
 
 
@@ -52,17 +53,22 @@ def read_outputs(table: str, columns: int, tally: Tally, *, ctc: bool = False, p
         yield key, matrix if log_priors is None else matrix - log_priors
 
 
-def checking_blank(table: Outputs, tokens: list[str]) -> Outputs:
-    """`table`, and an error at its end if the token that is named like a blank never acts as one."""
+def ctc_outputs(table: Outputs, tokens: list[str], blank: str | None = None) -> Outputs:
+    """`table`, ready to search. It ends in an error if a token that was taken for the blank never acts as one.
+
+    Words end in a separator, which many models leave out after the last. So one more frame offers it at no cost.
+    """
+    column, separator = find_blank(tokens, blank), find_separator(tokens)
+    closing = np.full((int(separator >= 0), len(tokens)), _IMPOSSIBLE, np.float32)
+    closing[:, [column, separator]] = 0
     wins = np.zeros(len(tokens), np.int64)
-    blank = find_blank(tokens)
     for key, matrix in table:
-        if not wins[blank]:
+        if not wins[column]:
             wins += np.bincount(matrix.argmax(axis=1), minlength=len(tokens))
-        yield key, matrix
-    if not wins[blank] and wins.sum() >= _ENOUGH_FRAMES:
+        yield key, np.concatenate([matrix, closing])
+    if not blank and not wins[column] and wins.sum() >= _ENOUGH_FRAMES:
         raise InputError(
-            f"'{tokens[blank]}' was taken for the blank, but no frame favours it; the commonest token is "
+            f"'{tokens[column]}' was taken for the blank, but no frame favours it; the commonest token is "
             f"'{tokens[wins.argmax()]}'. Check that the tokens are in the order of the columns, and pass --blank"
         )
 

@@ -77,10 +77,15 @@ def find_blank(tokens: list[str], blank: str | None = None) -> int:
     return tokens.index(blank)
 
 
+def find_separator(tokens: list[str]) -> int:
+    """The column of the token between words, or -1."""
+    return next((tokens.index(name) for name in SEPARATORS if name in tokens), -1)
+
+
 def for_tokens(lexicon: Lexicon, tokens: list[str], blank: str | None = None) -> tuple[CtcTokens, Lexicon]:
     """The units, and `lexicon` spelled in them: each word ends with the separator, if the model has one."""
     _check_spelling(lexicon, tokens)
-    separator = next((tokens.index(name) for name in SEPARATORS if name in tokens), -1)
+    separator = find_separator(tokens)
     units = CtcTokens(len(tokens), find_blank(tokens, blank), separator)
 
     # Noise words such as <UNK> are no use unless the model has tokens for them.
