@@ -21,7 +21,7 @@ from seqkit.corpus.datadir import read_data_dir
 from seqkit.corpus.selection import balanced, durations
 from seqkit.native import threads
 
-REPEATS = 3
+REPEATS = 2
 HOUR = 3600
 
 
@@ -82,9 +82,9 @@ def beside_kaldi(folders, rate, work):
 
 
 def scaling(data, work):
-    cases = [("straight", "nccf", 4 * HOUR), ("pitch", "nccf", 4 * HOUR)]
-    cases += [("pitch", "rapt", HOUR / 2)] * bool(find_spec("pysptk"))
-    cases += [("pitch", "dio", HOUR / 6)] * bool(find_spec("pyworld"))
+    cases = [("straight", "nccf", 5 * HOUR)]
+    cases += [("pitch", "rapt", HOUR / 4)] * bool(find_spec("pysptk"))
+    cases += [("pitch", "dio", HOUR / 12)] * bool(find_spec("pyworld"))
     rows = []
     for kind, tracker, wanted in cases:
         _, seconds = excerpt(data, wanted, work / "part")
@@ -118,8 +118,8 @@ def main(folders):
         print()
         long_recording(data, rate, work)
         print()
-        one = measure([*SEQKIT, "feats", "mfcc", first.value, work / "one.ark"], repeats=REPEATS)
-        imports = measure([sys.executable, "-c", "import numpy, typer"], repeats=REPEATS)
+        one = measure([*SEQKIT, "feats", "mfcc", first.value, work / "one.ark"], repeats=5)
+        imports = measure([sys.executable, "-c", "import numpy, typer"], repeats=5)
         compare("import numpy, typer:", {"feats mfcc, one file": (one, imports)})
 
 

@@ -30,7 +30,8 @@ def features(
 ) -> None:
     """Make each OUT a data directory with the utterances of its IN, their features and each speaker's CMVN statistics.
 
-    Without --sample-frequency, all get the lowest rate of the first IN, at most 16000 Hz.
+    Without --sample-frequency, all get the lowest rate of the first IN, at most 16000 Hz. Cepstra keep c0
+    unless --use-energy is given, as in Kaldi's recipes.
 
     Example: seqkit data features corpus/train work/train corpus/test work/test
     """
@@ -40,7 +41,7 @@ def features(
     for i in range(1, len(places), 2):
         if places[i] in places[: i - 1] + places[i + 1 :]:
             raise typer.BadParameter(f"{folders[i]} is an OUT, so no other pair can have it too")
-    options = build(kind, given)
+    options = build(kind, given, for_models=True)
     check_warp_map(vtln_map, options, given)
     from seqkit.pipelines.features import make_features
     from seqkit.pipelines.shards import Shards

@@ -63,9 +63,9 @@ def _defaults(uses: list[tuple[str, Any]], kinds: int) -> str:
     return f"{', '.join(shown)}; {text}" if len(shown) < kinds - 2 or len(shown) == 1 < kinds else text
 
 
-def build(kind: str, given: dict[str, Any]) -> Options:
+def build(kind: str, given: dict[str, Any], *, for_models: bool = False) -> Options:
     try:
-        return options_of(kind, given)
+        return options_of(kind, given, for_models=for_models)
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
 

@@ -233,8 +233,12 @@ def paste(*streams: FrameOptions) -> Options:
     return streams[0] if len(streams) == 1 else Pasted(streams)
 
 
-def options_of(kind: str, given: Mapping[str, Any] | None = None) -> Options:
-    """The options of a kind such as "plp" or "mfcc+pitch". Each of `given` goes to all the streams that have it."""
+def options_of(kind: str, given: Mapping[str, Any] | None = None, *, for_models: bool = False) -> Options:
+    """The options of a kind such as "plp" or "mfcc+pitch". Each of `given` goes to all the streams that have it.
+
+    The defaults are those of Kaldi's programs, or `for_models` those of its recipes: c0, which recognises better than
+    the frame's energy.
+    """
     names, given = kind.split("+"), given or {}
     if not set(names) <= KINDS.keys() or len(set(names)) < len(names):
         raise InputError(f"--kind is '{kind}'; choose one of {', '.join(KINDS)}, or join different ones with +")
@@ -243,6 +247,8 @@ def options_of(kind: str, given: Mapping[str, Any] | None = None) -> Options:
     for name in names:
         own = {item.name: given[item.name] for item in KINDS[name].settable() if item.name in given}
         stream = KINDS[name](**own)
+        if for_models and isinstance(stream, MelOptions) and "use_energy" not in own:
+            stream = replace(stream, use_energy=False)
         # A second copy of the energy would make covariances singular, so later streams keep their c0.
         if isinstance(stream, MelOptions) and any(getattr(earlier, "use_energy", False) for earlier in streams):
             stream = replace(stream, use_energy=False)

@@ -16,7 +16,7 @@ from seqkit.frontend.inputs import open_features
 from seqkit.io.audio import Wave, read_audio, resample, write_wav
 from seqkit.io.tables import read_matrices
 
-MFCC = MfccOptions(sample_frequency=16000)
+MFCC = MfccOptions(sample_frequency=16000, use_energy=False)
 
 
 def record(key, seconds=0.3, rate=16000):
@@ -193,7 +193,7 @@ def test_a_warp_map_gives_each_speaker_its_factor(seqkit, kind):
     for name in ("a.ark", "b.ark", "out/feats.ark"):
         found = dict(read_matrices(name))
         for key, warp in (("u0", 1.1), ("u3", 0.88)):
-            options = options_of(kind, {"sample_frequency": 16000, "vtln_warp": warp})
+            options = options_of(kind, {"sample_frequency": 16000, "vtln_warp": warp}, for_models=True)
             assert np.array_equal(found[key], compute_features(read_audio(f"wav/{key}.wav").samples, options))
 
 
