@@ -162,6 +162,8 @@ class StraightOptions(TrackedOptions):
 
     unused = _WINDOWING
 
+    unvoiced_f0: float = _option(160.0, "The F0 that sets the window of unvoiced frames, in Hz.", 40, 1000)
+
     @property
     def fft_size(self) -> int:
         """The power of two that holds three of the longest periods."""

@@ -15,7 +15,6 @@ from seqkit.features.options import StraightOptions
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH, Lanes
 
-_UNVOICED = 500.0  # Hz: the F0 that stands in where there is none
 _SHARPENING = -0.15  # the paper's q1, as WORLD has it
 
 
@@ -43,7 +42,7 @@ def straight_features(options: StraightOptions, plan: Plan, stretch: Stretch, f0
 
 def _cycles(options: StraightOptions, f0: np.ndarray) -> np.ndarray:
     """F0 in cycles a sample, (groups, WIDTH), within the range in which the kernels stay inside their arrays."""
-    cycles = np.where(f0 > 0, f0, _UNVOICED).clip(min=options.min_f0) / (options.sample_frequency or 0)
+    cycles = np.where(f0 > 0, f0, options.unvoiced_f0).clip(min=options.min_f0) / (options.sample_frequency or 0)
     return np.pad(cycles.clip(max=0.25), (0, -len(f0) % WIDTH), "edge").reshape(-1, WIDTH)
 
 

@@ -19,7 +19,8 @@ def features(kind, audio, rate=16000, **given):
 def test_spectra_are_worlds(rate, pitch):
     pyworld = pytest.importorskip("pyworld")
     audio = say(WORDS, Speaker(pitch), rate=rate).samples.astype(np.float64)
-    ours, f0 = features("straight-spectrum", audio, rate), features("pitch", audio, rate, normalize=False)[:, 1]
+    ours = features("straight-spectrum", audio, rate, unvoiced_f0=500)
+    f0 = features("pitch", audio, rate, normalize=False)[:, 1]
     times = (int(rate * 0.025) // 2 + rate // 100 * np.arange(len(f0))) / rate
     theirs = pyworld.cheaptrick(audio, f0.astype(np.float64), times, rate, fft_size=2 * ours.shape[1] - 2)
     assert 0.2 < np.mean(f0 > 0) < 0.9
