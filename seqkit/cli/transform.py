@@ -250,7 +250,7 @@ def vtln(
     make_warped_features(
         data,
         out,
-        read_warped_source(like) if like else build(kind or "mfcc", given, None),
+        read_warped_source(like) if like else build(kind or "mfcc", given, for_models=True),
         channel=None if channel < 0 else channel,
         allow_upsample=allow_upsample,
         shards=Shards(jobs, cmd, Path(out)),

@@ -17,6 +17,11 @@ _SECONDS = 60  # heard of each speaker
 _SPEAKERS = 128  # enough to train on; a larger corpus is sampled
 
 
+def cepstra_at(rate: int) -> MfccOptions:
+    """What warps are judged on, whatever features they then serve. Finer filters than usual locate them better."""
+    return MfccOptions(sample_frequency=rate, num_mel_bins=30, num_ceps=vtln.CEPSTRA, use_energy=True)
+
+
 class Voices:
     """The audio of each speaker. Without `speaker`, each utterance is its own."""
 
@@ -52,7 +57,7 @@ class Voices:
         return {entry.key: warps[name] for name, entries in self.entries.items() for entry in entries}
 
     def _hear(self, rate: int, name: str) -> np.ndarray | None:
-        job = Extraction(MfccOptions(sample_frequency=rate), self.channel, self.allow_upsample)
+        job = Extraction(cepstra_at(rate), self.channel, self.allow_upsample)
         parts, frames = [], 0
         for entry in sorted(self.entries[name], key=lambda entry: entry.key):
             with suppress(UtteranceError):  # it is reported when its features are made

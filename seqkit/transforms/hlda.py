@@ -11,7 +11,7 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.native.threads import single_threaded_blas
 from seqkit.transforms.constrained import RowStatistics, maximise
-from seqkit.transforms.pca import centring, leading, principal_axes, whitening
+from seqkit.transforms.pca import centring, leading, whitening
 
 SMOOTHING = 100.0  # frames of the pooled covariance that are added to each class's own
 ITERATIONS = 50
@@ -65,10 +65,10 @@ def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, ite
         within /= (count + smoothing)[:, None]
         within += 1e-6 * total[i, j]
 
-        scale = 1 / np.sqrt(np.maximum(np.diag(total), 1e-10 * mean**2 + 1e-30))
+        scale = 1 / np.sqrt(np.maximum(np.diag(total), 1e-6 * mean**2 + 1e-30))
         white = whitening(total * np.outer(scale, scale), 1e-7) * scale
         leading(white, dim)
-        turn = principal_axes(white @ _unpacked(share @ within, i, j) @ white.T, 0)[1][::-1]
+        turn = np.linalg.eigh(white @ _unpacked(share @ within, i, j) @ white.T)[1].T  # LDA
         objective, twice = [], np.where(i == j, 1.0, 2.0)
         for iteration in range(iterations + 1):
             # `turn` acts on whitened frames, so rows of unit length have unit variance over all the data.

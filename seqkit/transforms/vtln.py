@@ -16,7 +16,7 @@ from seqkit.markov.mixtures import Mixtures, Scorer, log_likelihoods, scorer, si
 from seqkit.markov.statistics import Occupancy, accumulate
 from seqkit.native.threads import ordered_map
 
-WARPS = np.linspace(0.74, 1.26, 27).round(2)  # those that are tried; the result is interpolated to a hundredth
+WARPS = np.linspace(0.7, 1.3, 31).round(2)  # those that are tried; the result is interpolated to a hundredth
 CEPSTRA = 13  # with the log energy first
 _MOST_FRAMES = 1500  # of a speaker
 _PRIOR = 10 / 0.1**2  # the precision of a warp about 1, given that ten frames count as one independent observation
