@@ -78,8 +78,8 @@ def test_threads_and_jobs_write_the_same_bytes(seqkit, monkeypatch, how):
 
 
 def test_stale_or_unlike_features_are_refused(seqkit):
-    seqkit("data", "features", "--use-energy=false", "in", "in")
-    with pytest.raises(InputError, match="have --use-energy=false, but --use-energy=true"):
+    seqkit("data", "features", "--use-energy=true", "in", "in")
+    with pytest.raises(InputError, match="have --use-energy=true, but --use-energy=false"):
         load("in", FeatureSource.of(MFCC))
     lines = Path("in/wav.scp").read_text().splitlines()
     Path("in/wav.scp").write_text("\r\n".join(reversed(lines)))
@@ -159,7 +159,7 @@ def test_mixed_rates(seqkit):
 def test_a_long_file_is_read_in_blocks(seqkit, monkeypatch, seconds, rate):
     record("long", seconds, rate)
     monkeypatch.setattr(extraction, "_BLOCK", 1)
-    seqkit("feats", "mfcc", "--sample-frequency=16000", "wav/long.wav", "x.ark")
+    seqkit("feats", "mfcc", "--sample-frequency=16000", "--use-energy=false", "wav/long.wav", "x.ark")
     whole = compute_features(resample(read_audio("wav/long.wav"), 16000).samples, MFCC)
     np.testing.assert_allclose(dict(read_matrices("x.ark"))["long"], whole, atol=1e-3)
 
@@ -189,7 +189,16 @@ def test_a_warp_map_gives_each_speaker_its_factor(seqkit, kind):
     Path("utt2warp").write_text("".join(f"u{i} {(1.1, 0.88)[i % 2]}\n" for i in range(6)))
     seqkit("feats", kind, "--vtln-map=ark:spk2warp", "--utt2spk=ark:in/utt2spk", "scp:in/wav.scp", "a.ark")
     seqkit("feats", kind, "--vtln-map=utt2warp", "scp:in/wav.scp", "b.ark")
-    seqkit("data", "features", "--kind", kind, "--vtln-map=spk2warp", "in", "out")
+    seqkit(
+        "data",
+        "features",
+        "--kind",
+        kind,
+        f"--use-energy={str(kind != 'fbank').lower()}",
+        "--vtln-map=spk2warp",
+        "in",
+        "out",
+    )
     for name in ("a.ark", "b.ark", "out/feats.ark"):
         found = dict(read_matrices(name))
         for key, warp in (("u0", 1.1), ("u3", 0.88)):
