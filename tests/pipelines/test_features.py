@@ -189,20 +189,11 @@ def test_a_warp_map_gives_each_speaker_its_factor(seqkit, kind):
     Path("utt2warp").write_text("".join(f"u{i} {(1.1, 0.88)[i % 2]}\n" for i in range(6)))
     seqkit("feats", kind, "--vtln-map=ark:spk2warp", "--utt2spk=ark:in/utt2spk", "scp:in/wav.scp", "a.ark")
     seqkit("feats", kind, "--vtln-map=utt2warp", "scp:in/wav.scp", "b.ark")
-    seqkit(
-        "data",
-        "features",
-        "--kind",
-        kind,
-        f"--use-energy={str(kind != 'fbank').lower()}",
-        "--vtln-map=spk2warp",
-        "in",
-        "out",
-    )
+    seqkit("data", "features", "--kind", kind, "--vtln-map=spk2warp", "in", "out")
     for name in ("a.ark", "b.ark", "out/feats.ark"):
         found = dict(read_matrices(name))
         for key, warp in (("u0", 1.1), ("u3", 0.88)):
-            options = options_of(kind, {"sample_frequency": 16000, "vtln_warp": warp}, for_models=True)
+            options = options_of(kind, {"sample_frequency": 16000, "vtln_warp": warp}, for_models="out" in name)
             assert np.array_equal(found[key], compute_features(read_audio(f"wav/{key}.wav").samples, options))
 
 
