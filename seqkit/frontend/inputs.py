@@ -11,7 +11,7 @@ import numpy as np
 from seqkit.corpus.datadir import DataDir, is_data_dir, read_data_dir
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.features.cmvn import cmvn_stats
-from seqkit.features.options import MfccOptions
+from seqkit.features.options import options_of
 from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.extraction import Audio, Extraction, at_rate, corpus_rate, extract
 from seqkit.frontend.source import FeatureSource
@@ -87,7 +87,7 @@ def open_features(
     else:
         if not (options := source and source.options):
             entries = list(entries)
-            source = FeatureSource.of(options := at_rate(MfccOptions(), corpus_rate(entries)))
+            source = FeatureSource.of(options := at_rate(options_of("mfcc", for_models=True), corpus_rate(entries)))
         matrices = extract(entries, Extraction(options, channel, allow_upsample), tally)
 
     import tempfile

@@ -166,9 +166,11 @@ def scatter(shared: tuple[Folders, Speech, Scorer, np.ndarray, int], chunk: Chun
 
 
 @task
-def fmllr(shared: tuple[Folders, Speech, Adapter], chunk: Chunk) -> list[tuple[int, np.ndarray | RowStatistics]]:
+def fmllr(
+    shared: tuple[Folders, Speech, Adapter, np.ndarray], chunk: Chunk
+) -> list[tuple[int, np.ndarray | RowStatistics]]:
     """Each speaker's transform, or for one who goes on in another chunk, the statistics so far."""
-    folders, speech, adapter = shared
+    folders, speech, adapter, strides = shared
     frames, adapted, occupancy = (
         chunk.frames(folders.frames),
         chunk.frames(folders.adapted),
@@ -176,7 +178,8 @@ def fmllr(shared: tuple[Folders, Speech, Adapter], chunk: Chunk) -> list[tuple[i
     )
     found: list[tuple[int, np.ndarray | RowStatistics]] = []
     for speaker, stretch in chunk.speakers():
-        own = occupancy.where(slice(*np.searchsorted(occupancy.frame, [stretch.start, stretch.stop])))
+        start, stop = np.searchsorted(occupancy.frame, [stretch.start, stretch.stop])
+        own = occupancy.where(slice(start, stop, strides[speaker]))
         stats = adapter.statistics(frames, adapted, own)
         found.append((speaker, stats if speaker in chunk.shared_speakers else adapter.transform(stats)))
     return found

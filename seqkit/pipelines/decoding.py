@@ -13,14 +13,14 @@ import numpy as np
 
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.lexicon import Lexicon
+from seqkit.errors import Tally
 from seqkit.features.matrices import apply_transform
 from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.inputs import FeatureSet, open_features
 from seqkit.io.files import AnyPath, open_output
-from seqkit.errors import Tally
-from seqkit.pipelines.scratch import home_of, scratch_for
 from seqkit.lm.ngram import NgramModel
 from seqkit.markov.mixtures import Scorer, log_likelihood_blocks, scorer
+from seqkit.pipelines.scratch import home_of, scratch_for
 from seqkit.pipelines.shards import Shards, task
 from seqkit.pipelines.streams import Stream, mixed
 from seqkit.search import lattice
@@ -155,23 +155,17 @@ class Recogniser:
         from seqkit.pipelines.passes import Passes
         from seqkit.search.aligner import Beams
 
-        options = self._search.options
-        quick = options._replace(
-            beam=FIRST_BEAM * options.beam, lattice_beam=0.0, max_active=-(-options.max_active * 2 // 7)
-        )
-        search, transforms = dataclasses.replace(self._search, options=quick), None
-        for mixtures in (model.unadapted, model.mixtures)[:ADAPT_PASSES]:
+        options, transforms = self._search.options, None
+        for mixtures, narrowing in ((model.unadapted, 0.7), (model.mixtures, 0.75)):
             assert mixtures is not None
+            quick = SearchOptions(narrowing * options.beam, 0.0, -(-options.max_active // 4), options.min_active)
+            search = dataclasses.replace(self._search, options=quick)
             work = _Work(search, scorer(mixtures), model.front_end, features, transforms, False)
             said = [np.array([self._entry(word) for word in words], np.int32) for words, _ in work.over(shards)]
             passes = Passes(features, spell(self._lexicon, said), scratch, shards)
             passes.use(model.front_end, transforms)
             passes.align(model, Beams(), mixtures=mixtures)
             transforms = passes.fmllr(model, mixtures)
-            for _ in range(REFINE):
-                passes.use(model.front_end, transforms)
-                passes.align(model, Beams())
-                transforms = passes.fmllr(model)
         assert transforms is not None
         return transforms
 
@@ -185,13 +179,6 @@ class Recogniser:
                     "'%s' seems to end inside a word, which is left out; a wider --beam may find an ending", key
                 )
             yield Hypothesis(key, lattice.spell(words, self.words), decoded.lattice)
-
-
-FIRST_BEAM, ADAPT_PASSES, REFINE = (
-    float(os.environ.get("FB", 10 / 13)),
-    int(os.environ.get("AP", 2)),
-    int(os.environ.get("RF", 0)),
-)
 
 
 class _Work(NamedTuple):

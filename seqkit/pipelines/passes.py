@@ -31,6 +31,7 @@ from seqkit.transforms.lda import ClassStatistics, lda
 
 MAX_CHUNKS = 256  # and so the most jobs that a pass can use
 _MLLT_FRAMES = 500_000  # enough for one matrix; a larger corpus is sampled
+_FMLLR_FRAMES = 40_000  # and likewise for one speaker
 
 
 def chunk_count(frames: int) -> int:
@@ -143,8 +144,9 @@ class Passes:
         if posteriors_from:
             adapter = adapter._replace(model=scorer(posteriors_from))
         transforms = np.tile(np.eye(dim, dim + 1, dtype=np.float32), (len(self.features.speakers), 1, 1))
+        strides = np.ceil(np.bincount(self.features.speaker, self.features.frames) / _FMLLR_FRAMES).astype(int)
         unfinished: dict[int, RowStatistics] = {}
-        for part in self._map(chunks.fmllr, (self.folders, _speech(model), adapter)):
+        for part in self._map(chunks.fmllr, (self.folders, _speech(model), adapter, strides)):
             for speaker, found in part:
                 if isinstance(found, RowStatistics):
                     unfinished[speaker] = unfinished[speaker].plus(found) if speaker in unfinished else found
@@ -191,7 +193,7 @@ class Passes:
             if loglike is not None:
                 self.loglike[utterances.start : utterances.stop] = loglike
             total = total.add(stats) if total else stats
-        if not np.isfinite(self.loglike).any():
+        if gather and not np.isfinite(self.loglike).any():
             self.count(tally := Tally())
             tally.check()
         return total

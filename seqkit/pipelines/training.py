@@ -177,7 +177,9 @@ def train_sat(
             return _State(state.model, passes.fmllr(state.model))
 
         model = stage.iterate(TIED, stage.gaussians, start, adapt).model
-        unadapted = updates.update(model, passes.accumulate(model, unadapted=True), remove=False, smoothing=SMOOTHING).mixtures
+        unadapted = updates.update(
+            model, passes.accumulate(model, unadapted=True), remove=False, smoothing=SMOOTHING
+        ).mixtures
         return stage.finish(dataclasses.replace(model, unadapted=unadapted))
 
 
@@ -196,7 +198,8 @@ class _Stage:
 
     def align_by(self, previous: AcousticModel) -> None:
         self.passes.align_from_scratch(previous, self.options.beams)
-        if np.isinf(self.passes.loglike).mean() > self.options.max_skipped:  # better to stop now than at the end
+        lost = np.isinf(self.passes.loglike)
+        if lost.all() or lost.mean() > self.options.max_skipped:  # better to stop now than at the end
             self.passes.count(self.tally)
             self.tally.check()
 

@@ -17,6 +17,7 @@ from seqkit.search.traces import ENDED, MERGED, PAUSED, STARTED
 
 _NEVER = np.float32(-np.inf)
 _BINS = 256
+_WORD_BEAM = 0.86  # of the beam, for tokens about to fan out at a word's edge: they have a frame still to pay for
 
 # An active HMM with a token in each state, and behind them the token that has just entered its first state.
 ACTIVE = np.dtype(
@@ -131,7 +132,7 @@ def _emit(network: Network, cache: Cache, tokens: Tokens, loglikes: np.ndarray) 
         best = max(best, new.best)
         cache.nodes[node].slot = kept
         kept += np.uint64(1)
-    now.active, now.exits, now.exit_threshold, now.best = kept, exits, threshold - shift, best
+    now.active, now.exits, now.exit_threshold, now.best = kept, exits, -_WORD_BEAM * now.beam, best
     now.origin += shift
 
 
