@@ -32,7 +32,7 @@ def from_mixtures(model: Scorer, frames: np.ndarray) -> Emissions:
 
 
 def from_matrix(loglikes: np.ndarray) -> Emissions:
-    nothing = Scorer(np.zeros(1, np.int32), np.empty(0, np.float32), np.empty((0, 0, 2, 4), np.float32), 0)
+    nothing = Scorer(np.zeros(1, np.int32), np.empty(0, np.float32), np.empty((0, 0), np.float32), 0)
     return from_mixtures(nothing, np.empty((0, 0)))._replace(given=np.array(loglikes, np.float64, order="C"))
 
 

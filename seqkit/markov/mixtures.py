@@ -47,13 +47,13 @@ class Scorer(NamedTuple):
 
     first: np.ndarray  # (pdfs + 1,)
     constant: np.ndarray  # (gaussians,)
-    terms: np.ndarray  # (gaussians, dim / 4 rounded up, 2, 4): the scales and the shifts of four dimensions
+    terms: np.ndarray  # (gaussians, 2 * dim rounded up to even): the scale and the shift of each dimension in turn
     dim: int
 
 
 def scorer(mixtures: Mixtures) -> Scorer:
     gaussians, dim = mixtures.mean.shape
-    terms = np.zeros((gaussians, -(-dim // 4), 2, 4), np.float32)
+    terms = np.zeros((gaussians, 4 * -(-dim // 2)), np.float32)
     if not mixtures.variance.shape == mixtures.mean.shape == (len(mixtures.weight), dim):
         raise ValueError("the weights, means and variances differ in shape")
     constant = np.log(mixtures.weight, dtype=np.float32)
@@ -70,7 +70,7 @@ def _fill_terms(mean: np.ndarray, variance: np.ndarray, constant: np.ndarray, te
             scale[d] = np.sqrt(np.float32(0.5) / variance[g, d])
         product, logs = 1.0, -0.5 * dim * math.log(math.pi)
         for d in range(dim):
-            terms[g, d >> 2, 0, d & 3], terms[g, d >> 2, 1, d & 3] = scale[d], scale[d] * mean[g, d]
+            terms[g, 2 * d], terms[g, 2 * d + 1] = scale[d], scale[d] * mean[g, d]
             product *= scale[d]
             if d & 15 == 15 or d == dim - 1:  # one log for as many as are sure to stay in range
                 product, logs = 1.0, logs + math.log(product)
@@ -78,13 +78,13 @@ def _fill_terms(mean: np.ndarray, variance: np.ndarray, constant: np.ndarray, te
 
 
 class Scratch(NamedTuple):
-    block: np.ndarray  # (dim rounded up to 4, WIDTH) sixteen frames, one in each column
+    block: np.ndarray  # (dim rounded up to even, WIDTH) sixteen frames, one in each column
     posterior: np.ndarray  # (most Gaussians in a pdf, WIDTH)
 
 
 def scratch(model: Scorer) -> Scratch:
     most = int(np.diff(model.first).max(initial=0))
-    return Scratch(lanes.zeros(4 * model.terms.shape[1], WIDTH), lanes.zeros(most, WIDTH))
+    return Scratch(lanes.zeros(model.terms.shape[1] // 2, WIDTH), lanes.zeros(most, WIDTH))
 
 
 def checked_frames(frames: np.ndarray, dim: int) -> np.ndarray:
@@ -107,17 +107,20 @@ def score_block(model: Scorer, pdf: int, work: Scratch) -> tuple[Lanes, Lanes]:
     """The log-likelihoods of one pdf for `work.block`, and the sum that normalises what is left in `work.posterior`."""
     first, count = model.first[pdf], model.first[pdf + 1] - model.first[pdf]
     top = lanes.fill(-3e38)
-    for i in range(count):
-        g = np.uint64(first + i)
+    for i in range(0, count, 2):  # two at a time share the loads of the frames; a last odd one is scored twice
+        j = min(i + 1, count - 1)
+        one, other = model.terms[np.uint64(first + i)], model.terms[np.uint64(first + j)]
         a = b = c = d = lanes.fill(0.0)  # four sums, so that no addition waits for the one before
-        for q in range(model.terms.shape[1]):
-            a += _squared(model, g, q, 0, work)
-            b += _squared(model, g, q, 1, work)
-            c += _squared(model, g, q, 2, work)
-            d += _squared(model, g, q, 3, work)
-        loglike = lanes.maximum(model.constant[g] - ((a + b) + (c + d)), lanes.fill(-1e30))  # finite for any outlier
-        lanes.store(work.posterior, i * WIDTH, loglike)
-        top = lanes.maximum(top, loglike)
+        for pair in range(len(one) // 4):
+            even, odd = lanes.load(work.block, 2 * pair * WIDTH), lanes.load(work.block, (2 * pair + 1) * WIDTH)
+            a += _squared(even, one, 4 * pair)
+            b += _squared(odd, one, 4 * pair + 2)
+            c += _squared(even, other, 4 * pair)
+            d += _squared(odd, other, 4 * pair + 2)
+        for g, distance in ((i, a + b), (j, c + d)):
+            loglike = lanes.maximum(model.constant[first + g] - distance, lanes.fill(-1e30))  # finite for any outlier
+            lanes.store(work.posterior, g * WIDTH, loglike)
+            top = lanes.maximum(top, loglike)
     total = lanes.fill(0.0)
     for i in range(count):
         # Held above the denormal numbers, which many processors multiply a hundred times more slowly.
@@ -128,8 +131,8 @@ def score_block(model: Scorer, pdf: int, work: Scratch) -> tuple[Lanes, Lanes]:
 
 
 @kernel
-def _squared(model: Scorer, g: int, q: int, k: int, work: Scratch) -> Lanes:
-    distance = lanes.load(work.block, (4 * q + k) * WIDTH) * model.terms[g, q, 0, k] - model.terms[g, q, 1, k]
+def _squared(x: Lanes, terms: np.ndarray, at: int) -> Lanes:
+    distance = x * terms[np.uint64(at)] - terms[np.uint64(at + 1)]
     return distance * distance
 
 

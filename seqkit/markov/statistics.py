@@ -115,6 +115,9 @@ def _sort_by_pdf(groups: _Groups, frames: int) -> bool:
 @kernel
 def _posteriors(model: Scorer, frames: np.ndarray, groups: _Groups, pdf: int, start: int, work: Scratch) -> float:
     """Fill `work.posterior` for the sixteen entries from `start`, times their weights. Returns their log-likelihood."""
+    for ahead in groups.entry[start + WIDTH : start + 2 * WIDTH]:  # a pdf's frames lie all over memory
+        for d in range(0, frames.shape[1] + WIDTH - 1, WIDTH):
+            lanes.prefetch(frames, groups.occupancy.frame[ahead] * frames.shape[1] + d)
     lanes.store(groups.weight, 0, lanes.fill(0.0))
     for lane in range(min(WIDTH, groups.first[pdf + 1] - start)):
         entry = groups.entry[start + lane]

@@ -59,6 +59,11 @@ def add_to(array: np.ndarray, start: int, values: Lanes) -> None:
 
 
 @_primitive
+def prefetch(array: np.ndarray, start: int) -> None:
+    """Have `array.flat[start]` brought into the cache, without waiting for it. It need not exist."""
+
+
+@_primitive
 def fill(value: float) -> Lanes:
     """`value` in every lane."""
 

@@ -82,6 +82,19 @@ def add_to(_: Any, array: Any, start: Any, values: Any) -> Any:
     return (types.none(array, start, LANES), generate) if _holds(array, types.float64) and array.mutable else None
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(_I32, (0, 3, 1))]
+        )
+
+    return types.none(array, types.intp), generate
+
+
 def _unary(emit: Callable, result: Any = LANES) -> Any:
     @intrinsic
     def primitive(_: Any, x: Any) -> Any:
