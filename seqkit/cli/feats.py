@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from seqkit.cli.arguments import parse_columns
 from seqkit.cli.common import MaxSkipped, group, progress
 from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
@@ -213,12 +214,7 @@ def select(
 
     Example: seqkit feats select 1-12 ark:mfcc.ark ark:no-energy.ark
     """
-    chosen: list[int] = []
-    for part in columns.split(","):
-        if not (match := re.fullmatch(r" *([0-9]{1,5})(?:-([0-9]{1,5}))? *", part)):
-            raise typer.BadParameter(f"'{columns}' is no list of columns, such as 0,24-22,3-12; it comes first")
-        first, last = int(match[1]), int(match[2] or match[1])
-        chosen += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+    chosen = parse_columns(columns, "; it comes first")
 
     def change(_: str, frames: "ndarray") -> "ndarray":
         if max(chosen) >= frames.shape[1]:
@@ -230,7 +226,7 @@ def select(
 
 @app.command()
 def transform(
-    matrix: Annotated[str, typer.Argument(metavar="MATRIX", help="One matrix, or a table such as ark:trans.ark.")],
+    matrix: Annotated[str, typer.Argument(metavar="MATRIX", help="A matrix, a table of them, or a kernel PCA.")],
     feats: In,
     output: Out,
     utt2spk: Utt2Spk = None,
@@ -242,7 +238,12 @@ def transform(
     """
     from seqkit.features.matrices import apply_transform
     from seqkit.frontend.speakers import Speakers, matrix_lookup
+    from seqkit.transforms.kernel_pca import is_kernel_pca, read_kernel_pca
 
+    if is_kernel_pca(matrix):
+        mapping, projection = read_kernel_pca(matrix)
+        _rewrite(feats, output, lambda _, frames: mapping.project(frames, projection), max_skipped)
+        return
     lookup = matrix_lookup(matrix, Speakers(utt2spk))
     _rewrite(feats, output, lambda key, frames: apply_transform(frames, lookup(key)), max_skipped)
 

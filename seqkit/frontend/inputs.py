@@ -16,6 +16,8 @@ from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.extraction import Audio, Extraction, at_rate, corpus_rate, extract
 from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import ArchiveWriter, has_features, read_features
+from seqkit.frontend.warped_source import warp_model_of
+from seqkit.frontend.warping import Voices
 from seqkit.io.entries import TableEntry, checked, load_value, table_entries
 from seqkit.io.files import AnyPath
 from seqkit.io.objects import kind_of
@@ -72,12 +74,18 @@ def open_features(
     """
     name = os.fspath(input)
     data = read_data_dir(name, max_skipped=tally.max_skipped) if is_data_dir(name) else None
-    if data and has_features(name):
+    vtln = warp_model_of(source)
+    if data and has_features(name) and not (vtln and vtln != warp_model_of(read_features(data).source)):
         yield _stored(data, source, tally)
         return
     entries: Iterable[Audio]
     entries, is_audio = (data.audio_entries(), True) if data else _table(name)
     if not is_audio:
+        if vtln:
+            raise InputError(
+                f"{name} holds features, but the model warps each speaker's audio. Give the audio, or a data "
+                "directory from `seqkit transform vtln --like MODEL`."
+            )
         matrices = _loaded(entries, tally)  # type: ignore[arg-type]
     elif source and not source.options:
         raise InputError(
@@ -88,7 +96,11 @@ def open_features(
         if not (options := source and source.options):
             entries = list(entries)
             source = FeatureSource.of(options := at_rate(options_of("mfcc", for_models=True), corpus_rate(entries)))
-        matrices = extract(entries, Extraction(options, channel, allow_upsample), tally)
+        warps = None
+        if vtln:
+            voices = Voices(entries := list(entries), data.speaker if data else None, channel, allow_upsample)
+            warps = voices.by_utterance(voices.warps(vtln))
+        matrices = extract(entries, Extraction(options, channel, allow_upsample, warps), tally)
 
     import tempfile
 

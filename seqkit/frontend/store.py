@@ -17,6 +17,7 @@ from seqkit.corpus.datadir import DataDir, anchored, write_tables
 from seqkit.errors import InputError, log
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.frontend.source import FeatureSource
+from seqkit.frontend.warped_source import restore_source
 from seqkit.io.files import AnyPath, open_output, settle
 from seqkit.io.objects import encode_object
 from seqkit.io.tables import load_matrix, read_matrices, read_scp
@@ -124,7 +125,7 @@ def read_features(data: DataDir) -> Stored:
         record = _record(folder)
         if record["version"] != _VERSION:
             raise InputError(f"{record_path} is from another release of seqkit; {again}")
-        source = FeatureSource.restore(record["source"])
+        source = restore_source(record["source"])
         audio, speakers, listed = (record["digests"][name] for name in ("audio", "speakers", "index"))
         counts = (line.split() for _, line in read_lines(os.path.join(folder, "utt2num_frames")))
         frames = {key: int(count) for key, count in counts}
