@@ -11,6 +11,7 @@ CORPUS has train/, test/, perhaps dev/, lexicon.txt, and perhaps lm.arpa or lm.a
 WORK gets NAME/final.mdl and NAME/test.hyp for each system, and results.tsv.
 Run again, it repeats only the stages that did not finish or whose inputs changed.
 
+  --features KIND       as for `seqkit data features --kind`, such as plp or mfcc+pitch [mfcc]
   --last NAME           stop after mono, tri, lda or sat [sat]
   --decode 'NAME...'    the systems to test [all, but mono only if it is last or the corpus is small]
   --mono-utterances N   train monophones on the N shortest; 0 for all [an hour's]
@@ -26,7 +27,7 @@ TEXT
 # shellcheck source=recipes/stages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-last=sat tested='' paths=() mono=() tied=() weights=() search=()
+last=sat kind=mfcc tested='' paths=() mono=() tied=() weights=() search=()
 while (($#)); do
   case $1 in
     -h | --help) usage; exit ;;
@@ -37,6 +38,7 @@ while (($#)); do
   esac
   number='[0-9]+' # checked now, since the stage that would refuse it may be hours away
   case ${1//_/-} in
+    --features) kind=$2 number='.*' ;;
     --last) last=$2 number='.*' ;;
     --decode) tested=${2//,/ } number='.*' ;;
     --mono-utterances) mono+=(--shortest "$2") ;;
@@ -74,7 +76,7 @@ for part in train dev test; do
   parts+=("$part") pairs+=("$corpus/$part" "$work/data/$part") made+=("$work/data/$part"/feats.{scp,ark})
   audio+=$(audio_signature "$corpus/$part")
 done
-stage features "$audio" "${made[@]}" -- data features "${pairs[@]}"
+stage features "$audio" "${made[@]}" -- data features --kind "$kind" "${pairs[@]}"
 for part in "${parts[@]}"; do mirror "$corpus/$part/text" "$work/data/$part/text"; done
 
 lexicon=$corpus/lexicon.txt lm=$corpus/lm.arpa
