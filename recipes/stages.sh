@@ -85,9 +85,12 @@ stage() {
     say "$name"
     rm -f -- "$stamp"
     if among "$1" 'data hmm decode'; then jobs=("${spread[@]}"); fi
-    cost=$({ time seqkit "$@" "${jobs[@]}" >&3 2>&3; } 2>&1) || fail "$name failed; run again to go on from there"
-    cost=$(printf '%s\n' "$cost" | awk '{wall = $1; cpu = $2 + $3} END {printf "%.2f\t%.2f", wall, cpu}')
-    replace "$stamp" "$wanted"$'\n'"$(contents "${outputs[@]}" | cksum)"$'\n'"$cost"
+    # The subshell outlives a recipe that is killed alone. It writes the stamp too, so that its work counts.
+    cost=$(
+      cost=$({ time seqkit "$@" "${jobs[@]}" >&3 2>&3; } 2>&1) || exit
+      cost=$(printf '%s\n' "$cost" | awk '{wall = $1; cpu = $2 + $3} END {printf "%.2f\t%.2f", wall, cpu}')
+      replace "$stamp" "$wanted"$'\n'"$(contents "${outputs[@]}" | cksum)"$'\n'"$cost" && echo "$cost"
+    ) || fail "$name failed; run again to go on from there"
   fi
   rows+=$'\n'$name$'\t'$cost$'\t'
   replace "$work/results.tsv" "$rows"

@@ -40,6 +40,16 @@ def test_killed_at_random_moments(small, reference, tmp_path):
     assert_same(tmp_path, reference)
 
 
+def test_a_stage_that_outlives_its_recipe_counts(small, reference, tmp_path):
+    with start(small, tmp_path) as recipe:
+        next(line for line in recipe.stderr if "train-mono: iteration" in line)
+        recipe.kill()
+        recipe.stderr.read()  # until the stage ends
+
+    assert "train_mono" not in asr("--last", "tri", small, tmp_path)
+    assert_same(tmp_path, reference)
+
+
 def test_training_goes_on_from_its_checkpoint(small, reference, tmp_path):
     program = """
 import os
