@@ -7,8 +7,9 @@ DEMO ?= work/demo
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 export PATH := $(abspath $(BIN)):$(PATH)
+LINTS := lint-style lint-format lint-types lint-layers lint-shell
 
-.PHONY: help setup peers demo test test-checked lint pins clean
+.PHONY: help setup peers demo test test-checked lint $(LINTS) pins clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -28,11 +29,17 @@ test: setup $(VENV)/.dev ## Run the tests. ARGS go to pytest
 test-checked: setup $(VENV)/.dev ## Run them with bounds checks in the kernels
 	SEQKIT_KERNELS=checked $(BIN)/python -m pytest -m "not process" $(ARGS)
 
-lint: $(VENV)/.dev ## Check style, types, import layers and shell scripts
-	$(BIN)/ruff check .
+lint: $(LINTS) ## Check style, types, import layers and shell scripts
+$(LINTS): $(VENV)/.dev
+lint-style:
+	$(BIN)/ruff check --output-format concise .
+lint-format:
 	$(BIN)/ruff format --check .
+lint-types:
 	$(BIN)/mypy
+lint-layers:
 	$(BIN)/lint-imports
+lint-shell:
 	$(BIN)/shellcheck --external-sources .ci/run recipes/*.sh egs/*.sh egs/*/*.sh tools/*.sh
 
 pins: $(VENV)/.dev $(VENV)/.peers ## Write the versions that .venv has now to constraints.txt
