@@ -3,8 +3,8 @@
 #   make -f recipes/Makefile -j 4 CORPUS=corpus WORK=work               every system, trained and scored
 #   make -f recipes/Makefile CORPUS=corpus WORK=work work/tri/final.mdl one file, and what it needs
 #
-# The options of asr.sh are variables: LAST, DECODE, MONO_UTTERANCES, MONO_GAUSSIANS, LEAVES, GAUSSIANS, LM_WEIGHT,
-# WORD_PENALTY, BEAM, JOBS and CMD. Commands write their outputs whole, so a target that exists can be trusted.
+# The options of asr.sh are variables: FEATURES, LAST, DECODE, MONO_UTTERANCES, MONO_GAUSSIANS, LEAVES, GAUSSIANS,
+# LM_WEIGHT, WORD_PENALTY, BEAM, JOBS and CMD. Commands write their outputs whole, so a target that exists is sound.
 
 SHELL := bash
 MAKEFLAGS += --no-builtin-rules
@@ -65,11 +65,12 @@ $$W/.notes/$1: $$(if $$(shell [[ $$$$(cat $$w/.notes/$1 2>/dev/null) == '$$(sum_
 endef
 
 # Features. The other parts take the sample rate that train/ got.
-rate = --sample-frequency "$$(sed -n 's/.*"sample_frequency": \([0-9]*\).*/\1/p' $w/data/train/features.json)"
+rate = --sample-frequency "$$(awk '/"sample_frequency"/ {print $$2 + 0; exit}' <$w/data/train/features.json)"
+kind := $(call option,--kind,FEATURES)
 define features
-note_$1 := $$(shell $$(helpers) audio_signature $$c/$1)
+note_$1 := $$(kind) $$(shell $$(helpers) audio_signature $$c/$1)
 $$W/data/$1/feats.scp: $$W/.notes/$1 $2
-	$$(seqkit) data features $$(spread) $(if $2,$$(rate)) $$c/$1 $$w/data/$1
+	$$(seqkit) data features $$(kind) $$(spread) $(if $2,$$(rate)) $$c/$1 $$w/data/$1
 endef
 $(eval $(call features,train))
 $(foreach part,$(filter-out train,$(parts)),$(eval $(call features,$(part),$$W/data/train/feats.scp)))

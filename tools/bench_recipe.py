@@ -73,7 +73,9 @@ def run_kaldi(args):
     """Its rows, with graph building inside decoding."""
     folder, record = args.work / "kaldi", args.work / "kaldi.json"
     settings = {name.upper(): getattr(args, name) for name in ("mono_gaussians", "leaves", "gaussians")}
-    settings |= {"MONO_UTTERANCES": args.mono_utterances or 10**9, "LMWT": args.lm_weight, "JOBS": threads.count()}
+    speakers = [len(read_data_dir(args.corpus / part).utterances_by_speaker()) for part in ("train", "test")]
+    jobs = min(threads.count(), *speakers)  # it splits by speaker, and fails on an empty job
+    settings |= {"MONO_UTTERANCES": args.mono_utterances or 10**9, "LMWT": args.lm_weight, "JOBS": jobs}
     described = settings | {"corpus": str(args.corpus)}
     if not args.reuse_kaldi:
         record.write_text(json.dumps(described))

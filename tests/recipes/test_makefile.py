@@ -51,6 +51,7 @@ def test_a_change_redoes_what_depends_on_it(corpus, tmp_path):
     assert after_touching("train/text") == after_touching("lexicon.txt") == sorted(training + testing)
     assert pending("LEAVES=200") == sorted(["hmm train-tied", *testing])
     assert pending("LM_WEIGHT=9") == ["decode", "score"]
+    assert pending("FEATURES=plp") == sorted(["data"] * 3 + training + testing)
 
     edit(corpus / "lm.arpa", lambda text: "a remark\n" + text)
     assert commands(run(*make).stdout) == ["decode", "decode", "lattice"]  # scoring is not echoed
