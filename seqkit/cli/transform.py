@@ -98,6 +98,7 @@ def lda(
     hmms = read_acoustic_model(model)
     with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
         front_end = passes.lda(hmms, splice, dim)
+    assert front_end.projection is not None
     save_matrix(out, front_end.projection)
 
 

@@ -1,1 +1,1 @@
-"""Linear transforms from their sufficient statistics. Gathering those from speech is for `seqkit.acoustic`."""
+"""Transforms of features, from arrays or their statistics. Gathering those from a corpus is for the packages above."""

@@ -73,7 +73,7 @@ class KernelMap:
             raise ValueError(error) from None
 
 
-def sample_frames(blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator) -> np.ndarray:
+def sample_frames(blocks: Iterable[np.ndarray], size: int, rng: "np.random.Generator") -> np.ndarray:
     """Up to `size` rows of the blocks, drawn evenly and in random order. One pass, holding about twice as many."""
     held: list[tuple[np.ndarray, np.ndarray]] = []  # a lot is drawn for each frame, and the lowest ones win
     count, limit = 0, 1.0
@@ -96,9 +96,10 @@ def sample_frames(blocks: Iterable[np.ndarray], size: int, rng: np.random.Genera
 
 
 def kernel_pca(
-    blocks: Iterable[np.ndarray], dim: int, options: KernelOptions = KernelOptions(), seed: int = 0
+    blocks: Iterable[np.ndarray], dim: int, options: KernelOptions | None = None, seed: int = 0
 ) -> tuple[KernelMap, np.ndarray]:
     """The map for (frames, n) blocks, and the matrix with which `KernelMap.project` gives `dim` components."""
+    options = options or KernelOptions()
     frames = sample_frames(blocks, options.max_frames, np.random.default_rng(seed))
     mean, scale = np.zeros(frames.shape[1], np.float32), np.ones(frames.shape[1], np.float32)
     if options.standardise or options.kernel.kind == "rbf":  # distances stay as they are, and round less
