@@ -34,7 +34,7 @@ class Adapter(NamedTuple):
     prior: RowStatistics  # of one frame drawn from the model itself
 
     def statistics(self, frames: np.ndarray, adapted: np.ndarray, occupancy: Occupancy) -> RowStatistics:
-        """For a transform of `frames`. Gaussians' posteriors come from `adapted`, the frames under the last estimate."""
+        """For a transform of `frames`. Posteriors come from `adapted`, the frames under the last estimate."""
         total = RowStatistics(0.0, *map(np.zeros_like, self.prior[1:]))
         for start in range(0, len(occupancy.frame), _BLOCK):
             block = occupancy.where(slice(start, start + _BLOCK))
@@ -47,7 +47,7 @@ class Adapter(NamedTuple):
         return total
 
     def transform(self, stats: RowStatistics) -> np.ndarray:
-        """(dim, dim + 1) float32. The prior lets a speaker with a few seconds of speech gain a little, and lose nothing."""
+        """(dim, dim + 1) float32. The prior keeps it sound for a speaker with only seconds of speech."""
         return maximise(stats.plus(self.prior, PRIOR_FRAMES)).astype(np.float32)
 
 

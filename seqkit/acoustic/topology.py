@@ -10,6 +10,7 @@ import numpy as np
 
 from seqkit.acoustic.tree import Tree, find_leaf
 from seqkit.native import kernel
+from seqkit.native.casts import signed
 
 STATES = 3
 SILENCE = 0  # the phone of pauses, and the context at both ends of an utterance
@@ -37,7 +38,7 @@ def nearness(index: int, length: int) -> int:
 
 @kernel
 def pdf_of(tree: Tree, left: int, phone: int, right: int, place: int, near: int, state: int) -> int:
-    return find_leaf(tree, phone * STATES + state, (np.int64(left), np.int64(right), np.int64(place), np.int64(near)))
+    return find_leaf(tree, phone * STATES + state, (signed(left), signed(right), signed(place), signed(near)))
 
 
 class Triphones(NamedTuple):

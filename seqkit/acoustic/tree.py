@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.native import kernel
+from seqkit.native.casts import signed, unsigned
 
 
 class Questions(NamedTuple):
@@ -59,7 +60,7 @@ def roots_of_leaves(tree: Tree) -> np.ndarray:
 
 @kernel
 def find_leaf(tree: Tree, root: int, context: np.ndarray | tuple[int, ...]) -> int:
-    node = np.int64(root)
+    node = signed(root)
     while tree.question[node] >= 0:
         question = tree.question[node]
         node = tree.child[node] + (not tree.questions.members[question, context[tree.questions.feature[question]]])
@@ -126,7 +127,7 @@ def pooled_likelihood(a: np.ndarray, b: np.ndarray, sign: float, floor: np.ndarr
     share, loglike = 1 / count, 0.0
     for start in range(0, dim, 20):  # one log for twenty variances, whose product stays in range
         product = 1.0
-        for d in range(np.uint64(start), np.uint64(min(start + 20, dim))):
+        for d in range(unsigned(start), unsigned(min(start + 20, dim))):
             mean = (a_sums[d] + sign * b_sums[d]) * share
             product *= max((a_squares[d] + sign * b_squares[d]) * share - mean * mean, floor[d])
         loglike -= 0.5 * count * math.log(product)

@@ -67,7 +67,7 @@ def update(
     )
 
 
-def mix_up(model: AcousticModel, gaussians: int, rng: np.random.Generator) -> AcousticModel:
+def mix_up(model: AcousticModel, gaussians: int, rng: "np.random.Generator") -> AcousticModel:
     """Split Gaussians until there are this many, or one for every 20 frames of a state.
 
     As in Kaldi, a state's share goes by the fourth root of its frames. Pauses hold all kinds of sound, and get more.

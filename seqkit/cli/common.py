@@ -28,7 +28,7 @@ def group(summary: str) -> typer.Typer:
 
 
 def bundled(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Options that several commands share. They are the parameters of `build`, and its result is the argument `name`."""
+    """Options that several commands share: the parameters of `build`, whose result is the argument `name`."""
 
     def decorate(command: Callable[..., T]) -> Callable[..., T]:
         shared = inspect.signature(build).parameters

@@ -13,7 +13,7 @@ from seqkit.errors import MAX_SKIPPED
 
 if TYPE_CHECKING:
     from seqkit.pipelines.projections import Input, Projection
-    from seqkit.pipelines.training import Options
+    from seqkit.pipelines.schedule import Options
 
 app = group("Train acoustic models, by whole stages or step by step.")
 
@@ -34,8 +34,8 @@ def _options(
     jobs: Jobs = 1,
     cmd: Cmd = None,
 ) -> "Options":
+    from seqkit.pipelines.schedule import Options
     from seqkit.pipelines.shards import Shards
-    from seqkit.pipelines.training import Options
     from seqkit.search.aligner import Beams
 
     return Options(gaussians, num_iters, baum_welch, Beams(beam, retry_beam), seed, max_skipped, Shards(jobs, cmd))

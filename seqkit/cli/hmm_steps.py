@@ -190,12 +190,12 @@ def tree(
     """
     from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
     from seqkit.pipelines import steps
-    from seqkit.pipelines.training import default_sizes
+    from seqkit.pipelines.schedule import default_sizes
 
     hmms = read_acoustic_model(model)
     hmms = steps.with_lda(hmms, lda) if lda else hmms
     with Tally(max_skipped) as tally, steps.aligned_passes(data, alignments, hmms, tally, out) as passes:
         steps.use_input(passes, hmms, transforms)
-        tied = passes.tie_states(hmms, leaves or default_sizes(passes.frames)[0])
+        tied = passes.tie_states(hmms, leaves or default_sizes(passes.frames, len(hmms.phones))[0])
     write_acoustic_model(out, tied)
     log.info("%d tied states", tied.pdfs)

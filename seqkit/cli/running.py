@@ -36,6 +36,9 @@ def run_command(name: str, args: list[str]) -> int:
             command.main(args, prog_name=title, help_option_names=["-h", "--help"])
         except SystemExit as done:
             return int(done.code or 0)
+        except typer.BadParameter as error:
+            error.show()
+            return error.exit_code
         except InputError as error:
             log.error("%s", error)
         except OSError as error:
@@ -46,7 +49,7 @@ def run_command(name: str, args: list[str]) -> int:
 
 
 def _shared_options() -> list[TyperOption]:
-    def set_threads(context: typer.Context, _: Any, value: str | None) -> None:
+    def set_threads(context: Any, _: Any, value: str | None) -> None:
         if value is None:
             return
         if not value.isdecimal() or int(value) < 1:
@@ -80,6 +83,8 @@ def _kaldi_style(args: list[str], command: Any) -> list[str]:
         name = name.replace("_", "-")
         if name in flags and equals and value.lower() in _TRUTH:
             return [name] if _TRUTH[value.lower()] else flags[name].secondary_opts[:1]
+        if name in flags and equals:
+            raise typer.BadParameter(f"{name} is {value}; it must be true or false")
         return [name + equals + value]
 
     configured, given, rest = [], [], iter(args)

@@ -54,7 +54,7 @@ class _Tracks(NamedTuple):
 
 def say(
     words: Sequence[str],
-    speaker: Speaker = Speaker(),  # noqa: B008 - immutable
+    speaker: Speaker = Speaker(),
     *,
     rate: int = 16000,
     seed: int | Sequence[int] = 0,

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from seqkit.corpus.datadir import DataDir, is_data_dir, read_data_dir
-from seqkit.errors import InputError, Tally, UtteranceError
+from seqkit.errors import InputError, Tally, UtteranceError, log
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.features.options import options_of
 from seqkit.frontend.chain import FrontEnd
@@ -85,6 +85,12 @@ def open_features(
             raise InputError(
                 f"{name} holds features, but the model warps each speaker's audio. Give the audio, or a data "
                 "directory from `seqkit transform vtln --like MODEL`."
+            )
+        if source and source.options:
+            log.warning(
+                "a table does not say how its features were made, so only their width is checked. They must be the "
+                "%s features that `seqkit info` shows for the model; audio or a data directory is safer",
+                source.kind,
             )
         matrices = _loaded(entries, tally)  # type: ignore[arg-type]
     elif source and not source.options:

@@ -7,6 +7,7 @@ import numpy as np
 from seqkit.markov import mixtures
 from seqkit.markov.mixtures import Scorer, Scratch
 from seqkit.native import kernel, lanes
+from seqkit.native.casts import unsigned
 from seqkit.native.lanes import WIDTH
 
 
@@ -40,7 +41,7 @@ def from_matrix(loglikes: np.ndarray) -> Emissions:
 def emission(source: Emissions, t: int, pdf: int) -> float:
     if len(source.given):
         return source.given[t, pdf]
-    block, row = t // WIDTH, np.uint64(pdf)
+    block, row = t // WIDTH, unsigned(pdf)
     if source.scored[row] != block:
         if source.scored[-1] != block:
             source.scored[-1] = block

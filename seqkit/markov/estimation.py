@@ -85,7 +85,7 @@ def share_out(claims: np.ndarray, total: int, least: np.ndarray, most: np.ndarra
     return shares(low).astype(np.int64)
 
 
-def split(mixtures: Mixtures, sizes: np.ndarray, rng: np.random.Generator, *, distance: float = 0.03) -> Mixtures:
+def split(mixtures: Mixtures, sizes: np.ndarray, rng: "np.random.Generator", *, distance: float = 0.03) -> Mixtures:
     """Halve the heaviest Gaussians until pdf p has `sizes[p]`, moving the halves `distance` deviations each way."""
     while (wanted := sizes - np.diff(mixtures.first)).max() > 0:
         pdf = mixtures.pdf

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.native import kernel, lanes
+from seqkit.native.casts import float32, unsigned
 from seqkit.native.lanes import WIDTH, Lanes
 
 
@@ -67,7 +68,7 @@ def _fill_terms(mean: np.ndarray, variance: np.ndarray, constant: np.ndarray, te
     scale = np.empty(dim, np.float32)
     for g in range(len(mean)):
         for d in range(dim):
-            scale[d] = np.sqrt(np.float32(0.5) / variance[g, d])
+            scale[d] = np.sqrt(float32(0.5) / variance[g, d])
         product, logs = 1.0, -0.5 * dim * math.log(math.pi)
         for d in range(dim):
             terms[g, 2 * d], terms[g, 2 * d + 1] = scale[d], scale[d] * mean[g, d]
@@ -99,7 +100,7 @@ def checked_frames(frames: np.ndarray, dim: int) -> np.ndarray:
 @kernel
 def load_lane(work: Scratch, lane: int, frames: np.ndarray, t: int) -> None:
     for d in range(frames.shape[1]):
-        work.block[d, np.uint64(lane)] = frames[np.uint64(t), d]
+        work.block[d, unsigned(lane)] = frames[unsigned(t), d]
 
 
 @kernel
@@ -109,7 +110,7 @@ def score_block(model: Scorer, pdf: int, work: Scratch) -> tuple[Lanes, Lanes]:
     top = lanes.fill(-3e38)
     for i in range(0, count, 2):  # two at a time share the loads of the frames; a last odd one is scored twice
         j = min(i + 1, count - 1)
-        one, other = model.terms[np.uint64(first + i)], model.terms[np.uint64(first + j)]
+        one, other = model.terms[unsigned(first + i)], model.terms[unsigned(first + j)]
         a = b = c = d = lanes.fill(0.0)  # four sums, so that no addition waits for the one before
         for pair in range(len(one) // 4):
             even, odd = lanes.load(work.block, 2 * pair * WIDTH), lanes.load(work.block, (2 * pair + 1) * WIDTH)
@@ -132,7 +133,7 @@ def score_block(model: Scorer, pdf: int, work: Scratch) -> tuple[Lanes, Lanes]:
 
 @kernel
 def _squared(x: Lanes, terms: np.ndarray, at: int) -> Lanes:
-    distance = x * terms[np.uint64(at)] - terms[np.uint64(at + 1)]
+    distance = x * terms[unsigned(at)] - terms[unsigned(at + 1)]
     return distance * distance
 
 
@@ -164,4 +165,4 @@ def _score_all(model: Scorer, frames: np.ndarray, work: Scratch, scores: np.ndar
             lanes.store(scores, pdf * WIDTH, score_block(model, pdf, work)[0])
         for lane in range(count):
             for pdf in range(len(scores)):
-                out[np.uint64(start + lane), pdf] = scores[pdf, lane]
+                out[unsigned(start + lane), pdf] = scores[pdf, lane]

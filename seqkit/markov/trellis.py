@@ -7,6 +7,7 @@ import numpy as np
 
 from seqkit.markov.emissions import Emissions, emission
 from seqkit.native import kernel
+from seqkit.native.casts import int32, signed, unsigned
 
 MAX_TOKENS = 1 << 26  # states in the beam, summed over one sequence's frames: 1.6 GB of trellis
 _FULL = np.inf
@@ -122,8 +123,8 @@ def log_add(a: float, b: float) -> float:
 @kernel
 def _token(trellis: _Trellis, state: int, start: int, stop: int) -> int:
     """The token of `state` among start:stop, or -1. Checking it both ways spares clearing `trellis.token`."""
-    token = trellis.token[np.uint64(state)]
-    return np.int64(token) if start <= token < stop and trellis.state[token] == state else -1
+    token = trellis.token[unsigned(state)]
+    return signed(token) if start <= token < stop and trellis.state[token] == state else -1
 
 
 @kernel
@@ -142,28 +143,28 @@ def _forward(graph: Graph, source: Emissions, span: np.ndarray, beam: float, add
             used += 1
     for t in range(frames):
         start = first[t]
-        for old in range(np.uint64(first[t - 1] if t else 0), np.uint64(start)):
+        for old in range(unsigned(first[t - 1] if t else 0), unsigned(start)):
             if score[old] <= threshold:
                 score[old] = -np.inf  # so that the backward pass leaves out the same paths
                 continue
-            s = np.uint64(state[old])
-            for arc in range(np.uint64(graph.first_arc[s]), np.uint64(graph.first_arc[s + np.uint64(1)])):
+            s = unsigned(state[old])
+            for arc in range(unsigned(graph.first_arc[s]), unsigned(graph.first_arc[s + unsigned(1)])):
                 target, candidate = graph.target[arc], score[old] + graph.weight[arc]
                 new = _token(trellis, target, start, used)
                 if new < 0:
                     if used == len(state):
                         return _FULL
                     state[used], score[used], trellis.came_from[used] = target, candidate, old
-                    trellis.token[np.uint64(target)] = used
+                    trellis.token[unsigned(target)] = used
                     used += 1
                 elif add:
                     score[new] = log_add(score[new], candidate)
                 else:
-                    trellis.came_from[new] = np.int32(old) if candidate > score[new] else trellis.came_from[new]
+                    trellis.came_from[new] = int32(old) if candidate > score[new] else trellis.came_from[new]
                     score[new] = max(score[new], candidate)
         best = -np.inf
-        for k in range(np.uint64(start), np.uint64(used)):
-            trellis.emitted[k] = emission(source, span[0] + t, graph.pdf[np.uint64(state[k])])
+        for k in range(unsigned(start), unsigned(used)):
+            trellis.emitted[k] = emission(source, span[0] + t, graph.pdf[unsigned(state[k])])
             score[k] += trellis.emitted[k]
             best = max(best, score[k])
         first[t + 1], threshold = used, best - beam

@@ -8,6 +8,7 @@ import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -15,6 +16,8 @@ from seqkit.native import linker
 
 # Not numba's whole `fastmath`: that assumes no infinities, and our log of zero is one.
 _ARITHMETIC = {"contract", "reassoc", "nsz"}
+# How PyArrayObject goes on after Python's header, in numpy's C interface: data, nd, dimensions.
+_NDARRAY = ir.LiteralStructType([cgutils.voidptr_t, ir.IntType(32), ir.IntType(64).as_pointer()])
 
 
 def jit(function: Callable, *, checked: bool, for_python: bool = False) -> Any:
@@ -70,8 +73,10 @@ def unpack(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
         return context.make_tuple(builder, kind, [unpack(context, builder, item, words) for item in kind])
     if isinstance(kind, types.Array):
         array = context.make_array(kind)(context, builder)
-        data = builder.inttoptr(next(words), array.data.type)
-        shape = [next(words) for _ in range(kind.ndim)]
+        fields = builder.inttoptr(next(words), _NDARRAY.as_pointer())
+        data, _, lengths = cgutils.unpack_tuple(builder, builder.load(fields))
+        data = builder.bitcast(data, array.data.type)
+        shape = [builder.load(builder.gep(lengths, [ir.IntType(64)(axis)])) for axis in range(kind.ndim)]
         strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
         for length in reversed(shape):
             strides.insert(0, builder.mul(strides[0], length))

@@ -17,6 +17,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 MODES = ("cached", "numba", "checked")
+_OBJECT_HEADER = object.__basicsize__
 _PREPARING = threading.RLock()  # neither LLVM's linker nor numba's compiler is thread-safe
 
 
@@ -86,11 +87,11 @@ def _flatten(value: Any, words: list[int]) -> Hashable:
         flags = value.flags
         if not flags.c_contiguous:
             raise TypeError("kernel arrays must be C-contiguous")
-        words += (value.ctypes.data, *value.shape)
+        words.append(id(value) + _OBJECT_HEADER)  # compiled code reads numpy's struct far faster than Python can
         return value.dtype, value.ndim, flags.writeable
     if isinstance(value, tuple):
         return getattr(value, "_fields", None), tuple([_flatten(item, words) for item in value])
-    number = _widen(value)
+    number = value if type(value) is int else _widen(value)
     words.append(struct.unpack("q", struct.pack("d", number))[0] if isinstance(number, float) else number)
     return type(number).__name__
 

@@ -1,4 +1,4 @@
-"""What a thread or a job does with one chunk of the training data. Frames and alignments stay in files between passes."""
+"""What a thread or a job does with one chunk of a corpus. Frames and alignments stay in files between passes."""
 
 import mmap
 from collections.abc import Iterable

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -193,9 +194,7 @@ class _Work(NamedTuple):
     def over(self, shards: Shards) -> Iterator:
         first = offsets(self.features.frames)
         cuts = [*np.flatnonzero(np.diff(first[:-1] // _BATCH_FRAMES, prepend=-1)).tolist(), len(first) - 1]
-        for batch in shards.map(
-            _decode_features, self, list(zip(cuts, cuts[1:], strict=False)), np.diff(first[cuts]).tolist()
-        ):
+        for batch in shards.map(_decode_features, self, list(pairwise(cuts)), np.diff(first[cuts]).tolist()):
             yield from batch
 
 

@@ -85,7 +85,7 @@ class Passes:
 
     def flat_model(self, front_end: FrontEnd, lexicon: Lexicon) -> AcousticModel:
         self.use(front_end)
-        table = sum(self._map(chunks.pool, self.folders))
+        table = functools.reduce(np.add, self._map(chunks.pool, self.folders))
         mean, variance = mean_and_variance(table[0])
         return flat_start(front_end, lexicon.phones, lexicon.noises, mean, np.maximum(variance, variance_floor(table)))
 
@@ -96,7 +96,7 @@ class Passes:
         self._pass(model, mixtures or model.mixtures, how, beams, None)
 
     def align_from_scratch(self, model: AcousticModel, beams: Beams) -> np.ndarray | None:
-        """Prepare the frames and align them, adapting first if the model needs that. Returns the speakers' transforms."""
+        """Prepare the frames and align them, adapting first if the model needs that. Returns any transforms."""
         self.use(model.front_end)
         self.align(model, beams, mixtures=model.unadapted)
         if model.unadapted is None:

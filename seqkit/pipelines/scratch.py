@@ -16,5 +16,5 @@ def home_of(output: AnyPath) -> Path:
 
 
 def scratch_for(output: AnyPath | None) -> AbstractContextManager[Path]:
-    """A new hidden folder beside `output`, or for None among the system's temporary files. It goes when the block ends."""
+    """A hidden folder for one `with` block: beside `output`, or for None among the system's temporary files."""
     return scratch_folder(Path(tempfile.gettempdir()) if output is None else home_of(output))

@@ -16,9 +16,9 @@ from seqkit.io.files import AnyPath
 from seqkit.io.specifiers import parse_target
 from seqkit.io.tables import load_matrix, open_lookup
 from seqkit.pipelines.passes import Passes
+from seqkit.pipelines.scratch import scratch_for
 from seqkit.pipelines.shards import Shards
 from seqkit.pipelines.utterances import open_aligned, open_transcribed
-from seqkit.pipelines.scratch import scratch_for
 
 
 def _scratch(output: AnyPath) -> AbstractContextManager[Path]:
@@ -72,7 +72,7 @@ def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
 
 
 def with_lda(model: AcousticModel, path: str) -> AcousticModel:
-    """`model` behind a front end that splices and projects by the matrix in `path`. It needs a new tree to be of use."""
+    """`model` behind a front end that splices and projects by the matrix in `path`. It then needs a new tree."""
     matrix, dim = load_matrix(path), len(model.front_end.columns or range(model.front_end.source.dim))
     splice, rest = divmod(matrix.shape[1] - dim, 2 * dim)
     if rest or not 1 <= splice <= MAX_CONTEXT:

@@ -9,6 +9,7 @@ import numpy as np
 
 from seqkit.acoustic import topology
 from seqkit.acoustic.model import AcousticModel
+from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.frontend.chain import FeatureSource
@@ -75,8 +76,12 @@ def _check_labels(labels: np.ndarray, frames: int, model: AcousticModel, where: 
     if len(labels) != frames:
         raise UtteranceError(f"it has {frames} frames, but its alignment has {len(labels)}")
     try:
-        if labels.min() < 0 or topology.segments(labels).triphones.phone.max() >= len(model.phones):
+        found = topology.segments(labels).triphones
+        if labels.min() < 0 or found.phone.max() >= len(model.phones):
             raise ValueError("it has phones that the model lacks")
+        begun, continues = np.isin(found.place, (BEGIN, INSIDE)), np.isin(found.place, (INSIDE, END))
+        if (np.roll(begun, 1) != continues).any() or found.phone[found.place == PAUSE].any():
+            raise ValueError("its phones do not make words")
     except ValueError as error:
         raise InputError(
             f"{where} is not an alignment for this model ({error}). Give the output of `seqkit hmm align`: "

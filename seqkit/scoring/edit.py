@@ -47,7 +47,7 @@ class Alignments(NamedTuple):
     counts: np.ndarray  # (pairs, 4) the number of steps of each kind
 
 
-def align(refs: Ragged, hyps: Ragged, costs: Costs = Costs()) -> Alignments:  # noqa: B008 - immutable
+def align(refs: Ragged, hyps: Ragged, costs: Costs = Costs()) -> Alignments:
     """The cheapest way to turn each reference into its hypothesis.
 
     Of equally cheap ways, it is the one that from the end backwards prefers an insertion, then a deletion, which

@@ -116,7 +116,7 @@ def word_errors(
     characters: bool = False,
     ignore_case: bool = False,
     exact: bool = False,
-    costs: Costs = Costs(),  # noqa: B008 - immutable
+    costs: Costs = Costs(),
 ) -> WordErrors:
     """Align the words of each hypothesis with those of the reference that has its key.
 

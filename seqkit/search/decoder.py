@@ -8,7 +8,7 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.search import tokens, traces
 from seqkit.search.lattice import Lattice, Weights
-from seqkit.search.network import Network, empty_cache, has_room
+from seqkit.search.network import Cache, Network, empty_cache, has_room
 
 BEAM_SCALE = 12.0  # a beam is in the units of Kaldi's decoders, at their usual acoustic scale of 1 / 12
 _CACHED_NODES = 1 << 20  # with their arcs, 170 MB for each thread. When they are used up, the cache starts afresh
@@ -29,7 +29,7 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Searches one utterance at a time. Each thread needs its own, and it gets faster as it meets more of the network."""
+    """Searches one utterance at a time. Each thread needs its own. It gets faster as it meets more of the network."""
 
     def __init__(self, network: Network, weights: Weights, options: SearchOptions, scale: float = BEAM_SCALE) -> None:
         """`scale` is the log-likelihood that one unit of beam stands for."""
@@ -37,8 +37,7 @@ class Decoder:
         beams = (scale * options.beam, scale * options.lattice_beam)
         self._pruning = tokens.Pruning(*beams, options.max_active, min(options.min_active, options.max_active))
         self._cache = empty_cache(1 << 14)
-        kinds = (tokens.ACTIVE, tokens.EXIT, traces.TRACE)
-        self._tokens = tokens.Tokens(*(np.empty(1 << 14, kind) for kind in kinds), *tokens.empty_progress())  # type: ignore[call-arg]
+        self._tokens = tokens.empty_tokens(1 << 14)
 
     def decode(self, blocks: Iterable[np.ndarray]) -> Decoded:
         """`blocks` are the utterance's (frames, columns) log-likelihoods, in as many pieces as is convenient."""
@@ -48,7 +47,7 @@ class Decoder:
         for block in blocks:
             if block.ndim != 2 or block.shape[1] != self.network.columns:
                 raise InputError(f"the log-likelihoods have shape {block.shape}, not {self.network.columns} columns")
-            block = np.require(block, np.float32, "CW")
+            block = np.require(block, np.float32, ["C", "W"])
             while (done := int(tokens.advance(*self._state(), block))) < len(block):
                 block = block[done:]
                 self._make_room()
@@ -58,7 +57,7 @@ class Decoder:
         lattice = traces.to_lattice(self.network, self.weights, found, self._pruning.lattice_beam)
         return Decoded(lattice, float(found["score"][-1]), complete)
 
-    def _state(self) -> tuple:
+    def _state(self) -> tuple[Network, Weights, tokens.Pruning, Cache, tokens.Tokens]:
         return self.network, self.weights, self._pruning, self._cache, self._tokens
 
     def _make_room(self) -> None:

@@ -46,7 +46,9 @@ def build_tree(units: Units, first_phone: np.ndarray, phones: np.ndarray) -> tup
 
     # Two beginnings share a branch if their first HMMs agree after every left context.
     growing = np.flatnonzero(length > 1)
-    pairs, pair = _distinct_rows(np.stack([phones[start[growing]], phones[start[growing] + 1], length[growing] == 2], axis=1))
+    pairs, pair = _distinct_rows(
+        np.stack([phones[start[growing]], phones[start[growing] + 1], length[growing] == 2], axis=1)
+    )
     first, second, is_pair = pairs.T[:, :, None]
     openings, opening = _distinct_rows(codes(lefts, first, second, BEGIN, SECOND_LAST * is_pair))
 
@@ -57,10 +59,11 @@ def build_tree(units: Units, first_phone: np.ndarray, phones: np.ndarray) -> tup
         at = start[growing] + depth - 1
         near = SECOND * (depth == 2) + SECOND_LAST * (length[growing] == depth + 1)
         label = opening[pair] if depth == 1 else codes(phones[at - 1], phones[at], phones[at + 1], INSIDE, near)
-        new, which = _distinct_rows(np.stack([branch[growing], label], axis=1))
+        kinds, kind = np.unique(label, return_inverse=True)
+        new, which = np.unique(branch[growing] * len(kinds) + kind, return_inverse=True)
         branch[growing] = count + which
-        parents.append(new[:, 0])
-        labels.append(new[:, 1])
+        parents.append(new // max(len(kinds), 1))
+        labels.append(kinds[new % max(len(kinds), 1)])
         count += len(new)
     low, ending, high = _rank_ranges(parents, np.bincount(branch, minlength=count))
     order = np.argsort(low[branch], kind="stable")
@@ -73,19 +76,19 @@ def build_tree(units: Units, first_phone: np.ndarray, phones: np.ndarray) -> tup
     first_fan = offsets(copies)
     is_single, is_pair, phone, before = np.repeat(endings, copies, axis=0).T[:, :, None]
     before = before + (np.arange(first_fan[-1]) - np.repeat(first_fan[:-1], copies))[:, None]
-    rights = np.union1d(phones[start], [SILENCE])
+    rights = np.flatnonzero(np.bincount(np.append(phones[start], SILENCE)))
     closings = codes(lefts[before], phone, rights, np.where(is_single, SINGLE, END), SECOND * is_pair)
     by_code = np.argsort(closings, axis=1, kind="stable")
     closings = np.take_along_axis(closings, by_code, axis=1)
     is_new = np.diff(closings, axis=1, prepend=-1) != 0
 
     used = [codes(SILENCE, SILENCE, SILENCE, PAUSE, 0), openings[labels[1]].T, closings[is_new], *labels[2:]]
-    known = np.unique(np.concatenate([part.ravel() for part in used]))
-    pause, first_hmm, variant_hmm, *inner = (np.searchsorted(known, part) for part in used)
+    known, numbers = np.unique(np.concatenate([part.ravel() for part in used]), return_inverse=True)
+    pause, first_hmm, variant_hmm, *inner = np.split(numbers, offsets([part.size for part in used])[1:-1])
     arrays = {
         "first_child": np.searchsorted(np.concatenate(parents), np.arange(count + 1)),
         "hmm": np.concatenate([np.full(roots + len(labels[1]), -1), *inner]),
-        "first_hmm": first_hmm,
+        "first_hmm": first_hmm.reshape(len(lefts), -1),
         "low": low,
         "ending": ending,
         "high": high,

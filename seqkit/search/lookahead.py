@@ -11,6 +11,7 @@ import numpy as np
 
 from seqkit.lm.ngram import Trie, children
 from seqkit.native import kernel
+from seqkit.native.casts import float32, unsigned
 from seqkit.search.lexical_tree import LexicalTree
 
 LN10 = math.log(10)
@@ -72,8 +73,8 @@ def _fill(trie: Trie, tree: LexicalTree, word: np.ndarray, first_use: np.ndarray
 
 @kernel
 def _best(values: np.ndarray, start: int, stop: int) -> float:
-    best = np.float32(-np.inf)
-    for i in range(np.uint64(start), np.uint64(stop)):
+    best = float32(-np.inf)
+    for i in range(unsigned(start), unsigned(stop)):
         best = max(best, values[i])
     return best
 
@@ -84,9 +85,9 @@ def _search(values: np.ndarray, start: int, stop: int, wanted: int) -> int:
     length = stop - start
     while length > 1:
         half = length >> 1
-        start += half * (values[np.uint64(start + half - 1)] < wanted)
+        start += half * (values[unsigned(start + half - 1)] < wanted)
         length -= half
-    return start + (length == 1 and values[np.uint64(start)] < wanted)
+    return start + (length == 1 and values[unsigned(start)] < wanted)
 
 
 @kernel

@@ -14,6 +14,7 @@ from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError
 from seqkit.lm.ngram import NgramModel, Trie, step
 from seqkit.native import kernel
+from seqkit.native.casts import signed, unsigned
 from seqkit.search.lattice import Weights
 from seqkit.search.lexical_tree import LexicalTree, build_tree
 from seqkit.search.lookahead import LN10, Successors, list_successors, look_ahead
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 PAUSE_SPOT, START_SPOT = -1, -2  # branches are spots from 0, and the ranks follow them
 NO_HMM = -1  # of a node that takes no time
 UNSEEN = -1
+_PAUSE_LOOKAHEAD = -2.0  # about the log probability of the likeliest word, which is all that a pause knows
 MIN_OVERLAP = 0.2  # of the smaller of the two vocabularies
 
 # `detail` is the left class at a root, the HMM at another branch, and at a pronunciation its variant or else -1 - fan.
@@ -67,8 +69,8 @@ def build_network(units: Units, lexicon: Lexicon, lm: NgramModel) -> Network:
 
 def _shared_words(lexicon: Lexicon, lm: NgramModel) -> tuple[np.ndarray, np.ndarray]:
     """The words of the LM that can be spoken, and the lexicon's entry for each."""
-    found = [lexicon.find(word) for word in lm.words]
-    found[lm.bos] = found[lm.eos] = None
+    special = (lm.bos, lm.eos, lm.unknown)
+    found = [None if w in special else lexicon.find(word) for w, word in enumerate(lm.words)]
     if lm.unknown >= 0:
         found[lm.unknown] = lexicon.unknown if lexicon.unknown >= 0 else None
     word = np.array([w for w, entry in enumerate(found) if entry is not None and w != lm.unknown], np.int32)
@@ -114,9 +116,9 @@ def has_room(network: Network, cache: Cache) -> bool:
 def find_node(cache: Cache, history: int, spot: int, detail: int, hmm: int, lookahead: float) -> int:
     mask = len(cache.table) - 1
     at = ((history * 0x2545F491 + spot) * 0x3C6EF372FE94F82B + detail) * 0x5851F42D4C957F2D >> 32 & mask
-    while cache.table[np.uint64(at)] != UNSEEN:
-        index = cache.table[np.uint64(at)]
-        node = cache.nodes[np.uint64(index)]
+    while cache.table[unsigned(at)] != UNSEEN:
+        index = cache.table[unsigned(at)]
+        node = cache.nodes[unsigned(index)]
         if node.history == history and node.spot == spot and node.detail == detail:
             return index
         at = (at + 1) & mask
@@ -132,7 +134,7 @@ def find_node(cache: Cache, history: int, spot: int, detail: int, hmm: int, look
 def expand(network: Network, weights: Weights, cache: Cache, index: int) -> None:
     """Make the arcs of a node."""
     tree, node = network.tree, cache.nodes[index]
-    history, spot, detail, branches = np.int64(node.history), np.int64(node.spot), np.int64(node.detail), len(tree.low)
+    history, spot, detail, branches = signed(node.history), signed(node.spot), signed(node.detail), len(tree.low)
     node.first_arc = first = cache.used[1]
     if spot < 0:
         if spot == START_SPOT:
@@ -144,7 +146,7 @@ def expand(network: Network, weights: Weights, cache: Cache, index: int) -> None
     elif detail < 0:
         for variant in range(tree.first_variant[-1 - detail], tree.first_variant[-detail]):
             best = _after_word(network, weights, history, variant)
-            _add_arc(network, cache, (history, spot, variant, np.int64(tree.variant_hmm[variant])), 0.0, best)
+            _add_arc(network, cache, (history, spot, variant, signed(tree.variant_hmm[variant])), 0.0, best)
     else:
         for right in tree.right[tree.first_right[detail] : tree.first_right[detail + 1]]:
             if right == SILENCE:
@@ -162,12 +164,12 @@ def _expand_branch(network: Network, cache: Cache, history: int, branch: int, de
     tree, roots = network.tree, network.tree.first_child[0]
     for child in range(tree.first_child[branch], tree.first_child[branch + 1]):
         kept, paid, best = look_ahead(network.trie, tree, network.successors, history, child)
-        hmm = np.int64(tree.first_hmm[detail, child - roots] if branch < roots else tree.hmm[child])
-        _add_arc(network, cache, (kept, np.int64(child), hmm, hmm), paid, best)
+        hmm = signed(tree.first_hmm[detail, child - roots] if branch < roots else tree.hmm[child])
+        _add_arc(network, cache, (kept, signed(child), hmm, hmm), paid, best)
     for rank in range(tree.low[branch], tree.ending[branch]):
         logprob, following = step(network.trie, history, network.word[rank])
         fan = tree.fan[rank] + (detail if branch < roots else 0)
-        key = (np.int64(following), len(tree.low) + rank, -1 - fan, NO_HMM)
+        key = (signed(following), len(tree.low) + rank, -1 - fan, NO_HMM)
         _add_arc(network, cache, key, LN10 * logprob + network.logprob[rank], 0.0)
 
 
@@ -183,9 +185,6 @@ def _after_word(network: Network, weights: Weights, history: int, variant: int) 
     return best
 
 
-_PAUSE_LOOKAHEAD = -2.0
-
-
 @kernel
 def _add_pause(network: Network, cache: Cache, history: int) -> None:
     _add_arc(network, cache, (history, PAUSE_SPOT, 0, network.tree.pause_hmm), network.pause, _PAUSE_LOOKAHEAD)
@@ -196,7 +195,7 @@ def _add_root(
     network: Network, weights: Weights, cache: Cache, history: int, root: int, left_class: int, cost: float
 ) -> None:
     kept, paid, best = look_ahead(network.trie, network.tree, network.successors, history, root)
-    key = (kept, np.int64(root), np.int64(left_class), NO_HMM)
+    key = (kept, signed(root), signed(left_class), NO_HMM)
     _add_arc(network, cache, key, cost - weights.word_penalty + paid, best)
 
 
@@ -208,4 +207,4 @@ def _add_arc(network: Network, cache: Cache, key: tuple[int, int, int, int], cos
         cache.used[1] += 1
         arc.history, arc.spot, arc.detail, arc.hmm = key
         arc.weight, arc.lookahead, arc.node = cost, lookahead, UNSEEN
-        arc.pdf = NO_HMM if arc.hmm == NO_HMM else np.int64(network.tree.hmms[arc.hmm].pdf[0])
+        arc.pdf = NO_HMM if arc.hmm == NO_HMM else signed(network.tree.hmms[arc.hmm].pdf[0])

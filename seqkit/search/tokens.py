@@ -10,12 +10,13 @@ import numpy as np
 from seqkit.acoustic.topology import SILENCE, STATES
 from seqkit.lm.ngram import step
 from seqkit.native import kernel
+from seqkit.native.casts import Record, float32, int32, signed, uint32, unsigned
 from seqkit.search.lattice import Weights
 from seqkit.search.lookahead import LN10
 from seqkit.search.network import NO_HMM, PAUSE_SPOT, START_SPOT, UNSEEN, Cache, Network, expand, find_node, has_room
-from seqkit.search.traces import ENDED, MERGED, PAUSED, STARTED
+from seqkit.search.traces import ENDED, MERGED, PAUSED, STARTED, TRACE
 
-_NEVER = np.float32(-np.inf)
+_NEVER = float32(-np.inf)
 _BINS = 256
 _WORD_BEAM = 0.86  # of the beam, for tokens about to fan out at a word's edge: they have a frame still to pay for
 
@@ -53,8 +54,9 @@ class Tokens(NamedTuple):
     histogram: np.ndarray  # (_BINS,)
 
 
-def empty_progress() -> tuple[np.ndarray, np.ndarray]:
-    return np.zeros(1, PROGRESS), np.zeros(_BINS, np.int64)
+def empty_tokens(size: int) -> Tokens:
+    active, exits, traces = (np.empty(size, kind) for kind in (ACTIVE, EXIT, TRACE))
+    return Tokens(active, exits, traces, np.zeros(1, PROGRESS), np.zeros(_BINS, np.int64))
 
 
 @kernel
@@ -89,28 +91,28 @@ def advance(
 @kernel
 def _better(score: float, trace: int, other_score: float, other_trace: int) -> tuple[float, int]:
     wins = other_score > score
-    return (other_score if wins else score), trace ^ ((trace ^ other_trace) & -np.int32(wins))  # with no branch
+    return (other_score if wins else score), trace ^ ((trace ^ other_trace) & -int32(wins))  # with no branch
 
 
 @kernel
-def _leaving(hmm: np.record, scores: tuple, traces: tuple) -> tuple[float, int]:
+def _leaving(hmm: Record, scores: tuple, traces: tuple) -> tuple[float, int]:
     score, trace = _better(scores[2] + hmm.leave[2], traces[2], scores[1] + hmm.leave[1], traces[1])
     return _better(score, trace, scores[0] + hmm.leave[0], traces[0])
 
 
 @kernel
-def _states(active: np.record) -> tuple[tuple, tuple]:
+def _states(active: Record) -> tuple[tuple, tuple]:
     score, trace = _better(active.score[0], active.trace[0], active.score[STATES], active.trace[STATES])
-    return (score, active.score[1], active.score[2]), (np.int32(trace), active.trace[1], active.trace[2])
+    return (score, active.score[1], active.score[2]), (int32(trace), active.trace[1], active.trace[2])
 
 
 @kernel
 def _emit(network: Network, cache: Cache, tokens: Tokens, loglikes: np.ndarray) -> None:
     """Drop the HMMs that fell out of the beam, note the tokens that leave the others, and move the rest a frame on."""
     now = tokens.progress[0]
-    threshold, shift = np.float32(now.best - now.beam), np.float32(now.best if now.best > -np.inf else 0)
-    kept, exits, best = np.uint64(0), np.uint64(now.exits), _NEVER
-    for i in range(np.uint64(now.active)):
+    threshold, shift = float32(now.best - now.beam), float32(now.best if now.best > -np.inf else 0)
+    kept, exits, best = unsigned(0), unsigned(now.exits), _NEVER
+    for i in range(unsigned(now.active)):
         old = tokens.active[i]
         if old.best <= threshold:
             continue
@@ -119,7 +121,7 @@ def _emit(network: Network, cache: Cache, tokens: Tokens, loglikes: np.ndarray) 
         score, trace = _leaving(hmm, (a, b, c), (trace_a, trace_b, trace_c))
         token = tokens.exits[exits]
         token.node, token.score, token.trace = node, score - shift, trace
-        exits += np.uint64(score > threshold)
+        exits += unsigned(score > threshold)
 
         new = tokens.active[kept]
         c, new.trace[2] = _better(c + hmm.stay[2], trace_c, b + hmm.advance[1], trace_b)
@@ -131,7 +133,7 @@ def _emit(network: Network, cache: Cache, tokens: Tokens, loglikes: np.ndarray) 
         new.best = max(a, b, c)
         best = max(best, new.best)
         cache.nodes[node].slot = kept
-        kept += np.uint64(1)
+        kept += unsigned(1)
     now.active, now.exits, now.exit_threshold, now.best = kept, exits, -_WORD_BEAM * now.beam, best
     now.origin += shift
 
@@ -145,10 +147,10 @@ def _narrowed_beam(pruning: Pruning, tokens: Tokens) -> float:
     if 4 * pruning.min_active < now.active <= pruning.max_active:
         return pruning.beam
     tokens.histogram[:] = 0
-    width, best = np.float32(2 * pruning.beam / _BINS), np.float32(now.best)
-    for i in range(np.uint64(now.active)):
+    width, best = float32(2 * pruning.beam / _BINS), float32(now.best)
+    for i in range(unsigned(now.active)):
         behind = (best - tokens.active[i].best) / width
-        tokens.histogram[np.uint32(behind) if behind < _BINS - 1 else np.uint32(_BINS - 1)] += 1
+        tokens.histogram[uint32(behind) if behind < _BINS - 1 else uint32(_BINS - 1)] += 1
     count = 0
     for k in range(_BINS):
         count += tokens.histogram[k]
@@ -163,7 +165,7 @@ def _follow_exits(
 ) -> bool:
     """Pass the leaving tokens along their arcs. One that reaches a node without an HMM joins the queue again."""
     now, most = tokens.progress[0], network.most_arcs
-    best, beam, exit_threshold = np.float32(now.best), np.float32(now.beam), np.float32(now.exit_threshold)
+    best, beam, exit_threshold = float32(now.best), float32(now.beam), float32(now.exit_threshold)
     while now.followed < now.exits:
         if not (
             has_room(network, cache)
@@ -172,22 +174,22 @@ def _follow_exits(
             and now.traces + most < len(tokens.traces)
         ):
             break
-        token = tokens.exits[np.uint64(now.followed)]
+        token = tokens.exits[unsigned(now.followed)]
         now.followed += 1
-        node, start, trace = cache.nodes[token.node], token.score, np.int64(token.trace)
+        node, start, trace = cache.nodes[token.node], token.score, signed(token.trace)
         if node.first_arc == UNSEEN:
             expand(network, weights, cache, token.node)
         if _ends_something(network, node):
             trace = _note_end(network, tokens, node, start, trace)
-        for k in range(np.uint64(node.first_arc), np.uint64(node.end_arc)):
+        for k in range(unsigned(node.first_arc), unsigned(node.end_arc)):
             arc = cache.arcs[k]
             score = start + arc.weight
             if arc.pdf == NO_HMM:
                 if score > exit_threshold:
-                    queued = tokens.exits[np.uint64(now.exits)]
+                    queued = tokens.exits[unsigned(now.exits)]
                     queued.node, queued.score, queued.trace = _target(cache, arc), score, trace
                     now.exits += 1
-            elif (score := score + loglikes[np.uint32(arc.pdf)]) > best - beam:
+            elif (score := score + loglikes[uint32(arc.pdf)]) > best - beam:
                 best = max(best, score)
                 _enter(pruning, cache, tokens, arc, score, trace)
     now.best = best
@@ -195,20 +197,20 @@ def _follow_exits(
 
 
 @kernel
-def _target(cache: Cache, arc: np.record) -> int:
+def _target(cache: Cache, arc: Record) -> int:
     if arc.node == UNSEEN:
         arc.node = find_node(cache, arc.history, arc.spot, arc.detail, arc.hmm, arc.lookahead)
-    return np.uint32(arc.node)
+    return uint32(arc.node)
 
 
 @kernel
-def _enter(pruning: Pruning, cache: Cache, tokens: Tokens, arc: np.record, score: float, trace: int) -> None:
+def _enter(pruning: Pruning, cache: Cache, tokens: Tokens, arc: Record, score: float, trace: int) -> None:
     now, index = tokens.progress[0], _target(cache, arc)
     node = cache.nodes[index]
     if node.slot < now.active and tokens.active[node.slot].node == index:  # a slot is never cleared, only checked
         active = tokens.active[node.slot]
         active.score[STATES], active.trace[STATES] = _merge(
-            pruning, tokens, active.score[STATES], np.int64(active.trace[STATES]), score, trace
+            pruning, tokens, active.score[STATES], signed(active.trace[STATES]), score, trace
         )
         active.best = max(active.best, score)
         return
@@ -232,7 +234,7 @@ def _merge(pruning: Pruning, tokens: Tokens, a: float, trace_a: int, b: float, t
     winner, loser = (trace_b, trace_a) if b > a else (trace_a, trace_b)
     if abs(a - b) < pruning.lattice_beam and winner != loser:
         now = tokens.progress[0]
-        merged = tokens.traces[np.uint64(now.traces)]
+        merged = tokens.traces[unsigned(now.traces)]
         merged.event, merged.previous, merged.loser, merged.score = MERGED, winner, loser, abs(a - b)
         winner = now.traces
         now.traces += 1
@@ -240,12 +242,12 @@ def _merge(pruning: Pruning, tokens: Tokens, a: float, trace_a: int, b: float, t
 
 
 @kernel
-def _ends_something(network: Network, node: np.record) -> bool:
+def _ends_something(network: Network, node: Record) -> bool:
     return node.hmm != NO_HMM and not 0 <= node.spot < len(network.tree.low)
 
 
 @kernel
-def _note_end(network: Network, tokens: Tokens, node: np.record, score: float, previous: int) -> int:
+def _note_end(network: Network, tokens: Tokens, node: Record, score: float, previous: int) -> int:
     """Trace a token that leaves a pause or a word's last phone."""
     event = PAUSED if node.spot == PAUSE_SPOT else node.spot - len(network.tree.low)
     return _note(tokens, event, node.history, np.float64(score) - node.lookahead, previous)
@@ -254,7 +256,7 @@ def _note_end(network: Network, tokens: Tokens, node: np.record, score: float, p
 @kernel
 def _note(tokens: Tokens, event: int, history: int, score: float, previous: int) -> int:
     now = tokens.progress[0]
-    trace = tokens.traces[np.uint64(now.traces)]
+    trace = tokens.traces[unsigned(now.traces)]
     trace.event, trace.previous, trace.frame, trace.history = event, previous, now.frame, history
     trace.score = now.origin + score
     now.traces += 1

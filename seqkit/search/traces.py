@@ -10,6 +10,7 @@ import numpy as np
 
 from seqkit.lm.ngram import step
 from seqkit.native import kernel
+from seqkit.native.casts import Record, signed
 from seqkit.search.lattice import NO_WORD, Lattice, Weights
 from seqkit.search.lookahead import LN10
 from seqkit.search.network import Network
@@ -98,7 +99,7 @@ def _link(
     behind, count = np.full(len(traces), np.inf), 0
     for target in kept[1:]:
         end = traces[target]
-        stack, visited = [(np.int64(end.previous), 0.0)], [np.int64(end.previous)][:0]
+        stack, visited = [(signed(end.previous), 0.0)], [signed(end.previous)][:0]
         while stack:
             index, gap = stack.pop()
             if gap < behind[index] and slack[target] + gap <= beam and slack[index] <= beam:
@@ -106,8 +107,8 @@ def _link(
                     visited.append(index)
                 behind[index] = gap
                 if traces[index].event == MERGED:
-                    stack.append((np.int64(traces[index].loser), gap + traces[index].score))
-                    stack.append((np.int64(traces[index].previous), gap))
+                    stack.append((signed(traces[index].loser), gap + traces[index].score))
+                    stack.append((signed(traces[index].previous), gap))
         for source in visited:
             if traces[source].event != MERGED:
                 if count < len(out.source):
@@ -120,7 +121,7 @@ def _link(
 
 @kernel
 def _score_link(
-    network: Network, weights: Weights, start: np.record, end: np.record, behind: float, out: _Links, link: int
+    network: Network, weights: Weights, start: Record, end: Record, behind: float, out: _Links, link: int
 ) -> None:
     """The search kept only totals. What the LM and the lexicon do not account for is acoustic."""
     word, lm, lexical, penalty = NO_WORD, 0.0, network.pause, 0.0

@@ -11,6 +11,7 @@ from seqkit.acoustic.topology import INSIDE, PAUSE, SILENCE, STATES, label_of, n
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.markov.trellis import Graph
 from seqkit.native import kernel
+from seqkit.native.casts import signed
 
 PAUSE_PROBABILITY = 0.5  # before and after each word
 _ANY = -1
@@ -129,7 +130,7 @@ def _compile(hmms: Hmms, text: Transcripts, weight: float, draft: _Draft, first_
                             right_count = _include(rights, right_count, draft.own[hmm])
                     for left in lefts[:left_count]:
                         for right in rights[:right_count]:
-                            triphone = (np.int64(left), np.int64(phones[i]), np.int64(right), place, near)
+                            triphone = (signed(left), signed(phones[i]), signed(right), place, near)
                             if not _add_hmm(hmms, draft, triphone, start, stop, 0.0, ending if final else -np.inf):
                                 return False
                             if i == 0:

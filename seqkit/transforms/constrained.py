@@ -18,7 +18,8 @@ class RowStatistics(NamedTuple):
     quadratic: np.ndarray  # (dim, columns, columns) the G_i
 
     def plus(self, other: "RowStatistics", weight: float = 1.0) -> "RowStatistics":
-        return RowStatistics(*(ours + weight * theirs for ours, theirs in zip(self, other, strict=True)))
+        linear, quadratic = self.linear + weight * other.linear, self.quadratic + weight * other.quadratic
+        return RowStatistics(self.count + weight * other.count, linear, quadratic)
 
 
 def weighted_scatter(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
