@@ -43,7 +43,7 @@ lint-shell:
 	$(BIN)/shellcheck --external-sources .ci/run recipes/*.sh egs/*.sh egs/*/*.sh tools/*.sh
 
 pins: $(VENV)/.dev $(VENV)/.peers ## Write the versions that .venv has now to constraints.txt
-	{ sed -n '/^#/p' constraints.txt && $(BIN)/python -m pip freeze --exclude-editable; } >$(VENV)/constraints.txt
+	{ sed -n '/^#/p' constraints.txt && $(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//'; } >$(VENV)/constraints.txt
 	mv $(VENV)/constraints.txt constraints.txt
 
 clean: ## Remove .venv and the demo's files
