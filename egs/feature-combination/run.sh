@@ -70,14 +70,14 @@ row 'STRAIGHT, CMN/CVN, VTLN' straight
 train pasted warped/train warped-start train-tied "${both[@]}" --beam 20 --retry-beam 80
 row 'Pasted, CMN/CVN, VTLN' pasted --lm-weight 28 --beam 24
 
+train streams warped/train mfcc train-tied --keep-tree "${straight[@]}"
+row 'Two streams, CMN/CVN, VTLN' streams --stream "$work/mfcc/final.mdl"
+
 hlda=(train-lda --projection hlda --splice 0 --dim 39)
 train pasted-hlda warped/train warped-start "${hlda[@]}" "${both[@]}"
 row 'Pasted, CMN/CVN, VTLN, HLDA' pasted-hlda
 # HLDA also decorrelates. This control shows what it gains without a second stream.
 train mfcc-hlda warped/train warped-start "${hlda[@]}" "${mfcc[@]}"
 row 'MFCC, CMN/CVN, VTLN, HLDA' mfcc-hlda
-
-train streams warped/train mfcc train-tied --keep-tree "${straight[@]}"
-row 'Two streams, CMN/CVN, VTLN' streams --stream "$work/mfcc/final.mdl"
 
 cat "$work/table.md"
