@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 Key = TypeVar("Key")
 
 MIN_KNOWN = 0.2  # with a smaller share of known words, the lexicon is for another language or spelling
-_APOSTROPHES = re.compile("[’‘ʼʻ`´′＇]")
-_MARKER = re.compile(r"<.+>|\[.+\]|\{.+\}|\+\+.+\+\+|!sil", re.IGNORECASE)  # how corpora spell what is not a word
+APOSTROPHES = re.compile("[’‘ʼʻ`´′＇]")
+MARKER = re.compile(r"<.+>|\[.+\]|\{.+\}|\+\+.+\+\+|!sil", re.IGNORECASE)  # how corpora spell what is not a word
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def _build(listed: Pronunciations, source: str, silence: str | None, noises: lis
         raise InputError(f"{source} holds no words; a lexicon has a word and its phones on each line")
     used = set(chain.from_iterable(prons))
     silence = silence or next((phone for phone in ("SIL", "sil", "<sil>", "<SIL>") if phone in used), "SIL")
-    markers = {word for word in spellings if word[0] in "<[{+!" and _MARKER.fullmatch(word)}
+    markers = {word for word in spellings if word[0] in "<[{+!" and MARKER.fullmatch(word)}
     if not noises:
         noises = [phone for phone in used if phone.upper() in ("SIL", "SPN", "NSN")]
         # A phone that only markers such as [laughter] use is a noise too.
@@ -193,7 +193,7 @@ def _group(spellings: list[str], prons: list[list[str]]) -> tuple[list[str], lis
 
 
 def _plain(word: str) -> str:
-    return word if word.isascii() and "`" not in word else unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", word))
+    return word if word.isascii() and "`" not in word else unicodedata.normalize("NFKD", APOSTROPHES.sub("'", word))
 
 
 def _caseless(word: str) -> str:

@@ -7,7 +7,7 @@ the pairs (word before, probability) of one order, sorted stably by that word, l
 import logging
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -23,7 +23,7 @@ from seqkit.lm.counting import Counts, count_ngrams
 from seqkit.lm.ngram import NgramModel, from_arpa
 from seqkit.lm.scratch import Partition, Queue, Scratch, Sorter
 from seqkit.lm.sorting import compare
-from seqkit.lm.training_text import BOS_ID, EOS_ID, read_training_text
+from seqkit.lm.training_text import BOS_ID, EOS_ID, TrainingText, read_training_text
 from seqkit.native import kernel
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,10 @@ FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 MIN_MEMORY = 256 << 20
 _PROGRAM_MEMORY = 150 << 20  # the interpreter, libraries, and buffers for text
 _COMPILER_MEMORY = 130 << 20  # on top of that, in a run that compiles kernels
+
+Discounter = Callable[
+    [np.ndarray, int], np.ndarray
+]  # from an order's histogram of counts and that order, as `_discounts`
 
 
 @dataclass(frozen=True)
@@ -85,26 +89,41 @@ def train_ngram(texts: Sequence[AnyPath], options: KneserNeyOptions | None = Non
 @contextmanager
 def estimate(texts: Sequence[AnyPath], options: KneserNeyOptions) -> Iterator[Estimate]:
     """Count `texts`, and offer the model as a stream that lasts for the `with` block."""
-    memory, thresholds = options.memory - _PROGRAM_MEMORY, options.thresholds
+    memory = options.memory - _PROGRAM_MEMORY
     with Scratch(memory // 8, options.temp_dir) as scratch:
         text = read_training_text(texts, options.words, options.keyed, memory, scratch)
-        scratch.allowance, block = _share_out(memory - text.reserved, int(text.frequencies.sum()), options.order)
-        partition = Partition.of(text.frequencies, block)
-        counts = count_ngrams(text.tokens, thresholds, partition, scratch)
+        yield _estimate(text, options.thresholds, _discounts, memory - text.reserved, scratch)
 
-        # Every word has a unigram, seen or not, unless it is pruned. The three marks never are.
-        unigrams = np.zeros((len(text.vocabulary), 3), np.int32)
-        for rows in counts[0].ngrams:
-            unigrams[rows[:, 0]] = rows
-        listed = (unigrams[:, 1] > thresholds[0]) | (thresholds[0] == 0)
-        listed[: EOS_ID + 1] = True
-        unigrams[:, 0], unigrams[:, 1] = np.arange(len(unigrams)), listed * (thresholds[0] + 1)
-        counts[0] = counts[0]._replace(ngrams=Queue(scratch), kept=int(listed.sum()))
-        counts[0].ngrams.put(unigrams)
 
-        discounts = [_discounts(level.histogram, order) for order, level in enumerate(counts, 1)]
-        blocks = _smooth(counts, discounts, thresholds, text.frequencies > 0, partition, scratch)
-        yield Estimate(text.vocabulary, [level.kept for level in counts], blocks)
+def train_on_tokens(tokens: np.ndarray, words: list[str], order: int, discount: Discounter) -> NgramModel:
+    """Estimate a model from int32 ids of `words`, which start as in `TrainingText`, with </s> after each sentence."""
+    options, frequencies = KneserNeyOptions(order), np.bincount(tokens, minlength=len(words))
+    frequencies[BOS_ID] = frequencies[EOS_ID]
+    text = TrainingText(Vocabulary(words), frequencies, iter([tokens]), 0)
+    with Scratch(0) as scratch:
+        return _estimate(text, options.thresholds, discount, options.memory, scratch).model()
+
+
+def _estimate(
+    text: TrainingText, thresholds: list[int], discount: Discounter, memory: int, scratch: Scratch
+) -> Estimate:
+    scratch.allowance, block = _share_out(memory, int(text.frequencies.sum()), len(thresholds))
+    partition = Partition.of(text.frequencies, block)
+    counts = count_ngrams(text.tokens, thresholds, partition, scratch)
+
+    # Every word has a unigram, seen or not, unless it is pruned. The three marks never are.
+    unigrams = np.zeros((len(text.vocabulary), 3), np.int32)
+    for rows in counts[0].ngrams:
+        unigrams[rows[:, 0]] = rows
+    listed = (unigrams[:, 1] > thresholds[0]) | (thresholds[0] == 0)
+    listed[: EOS_ID + 1] = True
+    unigrams[:, 0], unigrams[:, 1] = np.arange(len(unigrams)), listed * (thresholds[0] + 1)
+    counts[0] = counts[0]._replace(ngrams=Queue(scratch), kept=int(listed.sum()))
+    counts[0].ngrams.put(unigrams)
+
+    discounts = [discount(level.histogram, order) for order, level in enumerate(counts, 1)]
+    blocks = _smooth(counts, discounts, thresholds, text.frequencies > 0, partition, scratch)
+    return Estimate(text.vocabulary, [level.kept for level in counts], blocks)
 
 
 def _share_out(memory: int, tokens: int, order: int) -> tuple[int, int]:

@@ -64,7 +64,7 @@ def read_ngram(path: AnyPath) -> NgramModel:
     name = display_name(path)
     with open_input(path) as file:
         if is_model(file.peek(9)):  # type: ignore[attr-defined]
-            return _from_binary(load_model(file, name, KIND, VERSION))
+            return unpack_ngram(load_model(file, name, KIND, VERSION))
         return from_arpa(load_arpa(file, name), name)
 
 
@@ -75,8 +75,7 @@ def is_binary_name(path: AnyPath) -> bool:
 def write_ngram(path: AnyPath, model: NgramModel, *, binary: bool | None = None) -> None:
     """Write ARPA or the binary form. By default a name that ends in .bin, .mdl or .safetensors gets the latter."""
     if is_binary_name(path) if binary is None else binary:
-        spellings = np.frombuffer(model.vocabulary.spellings(), np.uint8)
-        write_model(path, KIND, VERSION, {"ngrams": model.counts}, {"spellings": spellings, **model.trie._asdict()})
+        write_model(path, KIND, VERSION, {"ngrams": model.counts}, pack_ngram(model))
     else:
         from seqkit.io.arpa_writer import write_arpa
 
@@ -117,17 +116,24 @@ def _merge_unknown_words(words: list[str], ngrams: list[np.ndarray]) -> int:
     return int(renumbered[kept])
 
 
-def _from_binary(file: ModelFile) -> NgramModel:
-    nodes = len(word := file.array("word", np.int32, None))
+def pack_ngram(model: NgramModel, prefix: str = "") -> dict[str, np.ndarray]:
+    """The arrays of the binary form. With a `prefix` to their names they can be part of another model's file."""
+    arrays = {"spellings": np.frombuffer(model.vocabulary.spellings(), np.uint8), **model.trie._asdict()}
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def unpack_ngram(file: ModelFile, prefix: str = "") -> NgramModel:
+    """The model that `pack_ngram` stored, checked."""
+    nodes = len(word := file.array(f"{prefix}word", np.int32, None))
     trie = Trie(
-        file.array("first_child", np.int32, nodes + 1),
+        file.array(f"{prefix}first_child", np.int32, nodes + 1),
         word,
-        file.array("logprob", np.float32, nodes),
-        file.array("backoff", np.float32, nodes),
-        file.array("suffix", np.int32, nodes),
+        file.array(f"{prefix}logprob", np.float32, nodes),
+        file.array(f"{prefix}backoff", np.float32, nodes),
+        file.array(f"{prefix}suffix", np.int32, nodes),
     )
     with file.parsing():
-        spellings = file.array("spellings", np.uint8, None).tobytes()
+        spellings = file.array(f"{prefix}spellings", np.uint8, None).tobytes()
         words = spellings.decode().split("\n")[:-1]
         if len(set(words) - {""}) < len(words) or any(blank in spellings for blank in b" \t\r"):
             raise file.damaged("its words are not distinct words")
