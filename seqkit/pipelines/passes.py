@@ -76,16 +76,16 @@ class Passes:
         if front_end is not self._front_end:
             self._renew("frames", "adapted")
             self._front_end = front_end
-            list(self._map(chunks.prepare, (self.folders.frames, front_end), with_features=True))
+            list(self.map(chunks.prepare, (self.folders.frames, front_end), with_features=True))
         if transforms is None:
             self._replace(adapted=self.folders.frames)
         else:
             self._renew("adapted")
-            list(self._map(chunks.adapt, (self.folders, transforms)))
+            list(self.map(chunks.adapt, (self.folders, transforms)))
 
     def flat_model(self, front_end: FrontEnd, lexicon: Lexicon) -> AcousticModel:
         self.use(front_end)
-        table = functools.reduce(np.add, self._map(chunks.pool, self.folders))
+        table = functools.reduce(np.add, self.map(chunks.pool, self.folders))
         mean, variance = mean_and_variance(table[0])
         return flat_start(front_end, lexicon.phones, lexicon.noises, mean, np.maximum(variance, variance_floor(table)))
 
@@ -115,12 +115,12 @@ class Passes:
         return stats
 
     def tie_states(self, model: AcousticModel, leaves: int) -> AcousticModel:
-        return tying.tie_states(model, tying.merge(self._map(chunks.contexts, (self.folders, model.is_noise))), leaves)
+        return tying.tie_states(model, tying.merge(self.map(chunks.contexts, (self.folders, model.is_noise))), leaves)
 
     def lda(self, model: AcousticModel, splice: int, dim: int) -> FrontEnd:
         """A front end that splices, and then projects in the way that best parts the model's pdfs."""
         front_end = model.front_end.unprojected(splice)
-        parts = self._map(chunks.classes, (self.folders, _speech(model), front_end), with_features=True)
+        parts = self.map(chunks.classes, (self.folders, _speech(model), front_end), with_features=True)
         stats = ClassStatistics(*functools.reduce(_add, parts))
         _require_speech(stats.table[:, 0].sum())
         return dataclasses.replace(front_end, projection=np.array(lda(stats, dim), np.float32, order="C"))
@@ -129,12 +129,12 @@ class Passes:
         self, model: AcousticModel, front_end: FrontEnd, stride: int = 1
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Chunk by chunk, the output of `front_end` at every `stride`th frame of speech, and the model's pdfs there."""
-        return self._map(chunks.speech_frames, (self.folders, _speech(model), front_end, stride), with_features=True)
+        return self.map(chunks.speech_frames, (self.folders, _speech(model), front_end, stride), with_features=True)
 
     def mllt(self, model: AcousticModel) -> np.ndarray:
         stride = -(-self.frames // _MLLT_FRAMES)
         shared = (self.folders, _speech(model), scorer(model.mixtures), 1 / model.mixtures.variance, stride)
-        stats, scatter = functools.reduce(_add, self._map(chunks.scatter, shared))
+        stats, scatter = functools.reduce(_add, self.map(chunks.scatter, shared))
         _require_speech(stats[:, 0].sum())
         return adaptation.mllt(model.mixtures, stats, scatter)
 
@@ -146,7 +146,7 @@ class Passes:
         transforms = np.tile(np.eye(dim, dim + 1, dtype=np.float32), (len(self.features.speakers), 1, 1))
         strides = np.ceil(np.bincount(self.features.speaker, self.features.frames) / _FMLLR_FRAMES).astype(int)
         unfinished: dict[int, RowStatistics] = {}
-        for part in self._map(chunks.fmllr, (self.folders, _speech(model), adapter, strides)):
+        for part in self.map(chunks.fmllr, (self.folders, _speech(model), adapter, strides)):
             for speaker, found in part:
                 if isinstance(found, RowStatistics):
                     unfinished[speaker] = unfinished[speaker].plus(found) if speaker in unfinished else found
@@ -183,22 +183,8 @@ class Passes:
                 "not too long (a phone takes 3 frames or more), or raise --retry-beam",
             )
 
-    def _pass(
-        self, model: AcousticModel, mixtures: Mixtures, align: str | None, beams: Beams, gather: str | None
-    ) -> Statistics | None:
-        if align in ("evenly", "viterbi"):
-            self._renew("labels")
-        work, total = chunks.Pass(self.folders, model.hmms(), scorer(mixtures), align, beams, gather), None
-        for (loglike, stats), utterances in zip(self._map(chunks.run_pass, work), self._utterances, strict=True):
-            if loglike is not None:
-                self.loglike[utterances.start : utterances.stop] = loglike
-            total = total.add(stats) if total else stats
-        if gather and not np.isfinite(self.loglike).any():
-            self.count(tally := Tally())
-            tally.check()
-        return total
-
-    def _map(self, task: Callable, shared: Any, *, with_features: bool = False) -> Iterator[Any]:
+    def map(self, task: Callable, shared: Any, *, with_features: bool = False) -> Iterator[Any]:
+        """`task(shared, chunk)` for each chunk in order, or `task(shared, (chunk, its features))`."""
         items: list = self._chunks
         if with_features:
             items = [
@@ -206,6 +192,21 @@ class Passes:
                 for chunk, part in zip(items, self._utterances, strict=True)
             ]
         return self.shards.map(task, shared, items, [float(chunk.first_frame[-1]) for chunk in self._chunks])
+
+    def _pass(
+        self, model: AcousticModel, mixtures: Mixtures, align: str | None, beams: Beams, gather: str | None
+    ) -> Statistics | None:
+        if align in ("evenly", "viterbi"):
+            self._renew("labels")
+        work, total = chunks.Pass(self.folders, model.hmms(), scorer(mixtures), align, beams, gather), None
+        for (loglike, stats), utterances in zip(self.map(chunks.run_pass, work), self._utterances, strict=True):
+            if loglike is not None:
+                self.loglike[utterances.start : utterances.stop] = loglike
+            total = total.add(stats) if total else stats
+        if gather and not np.isfinite(self.loglike).any():
+            self.count(tally := Tally())
+            tally.check()
+        return total
 
     def _renew(self, *kinds: str) -> None:
         """Point at a new, empty folder. No name is used twice, so the jobs of a killed run can spoil nothing."""
