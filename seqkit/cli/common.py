@@ -70,3 +70,19 @@ def report(figures: Mapping[str, Any], as_json: bool, text: str | None = None) -
             for name, value in figures.items()
         )
     print(text, flush=True)
+
+
+def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """Refuse an output that is also an input or another output. Either may be a path or a table's specifier."""
+    import os
+    import re
+
+    def files(specs: Iterable[str | None]) -> list[str]:
+        paths = [re.sub(r"^[\w,]*(ark|scp)[\w,]*:", "", spec) for spec in specs if spec]
+        return [os.path.realpath(path) for path in paths if path != "-" and not path.startswith("/dev/")]
+
+    taken = files(inputs)
+    for path in files(outputs):
+        if path in taken:
+            raise typer.BadParameter(f"{path} would be overwritten, as it is named twice; choose another output")
+        taken.append(path)
