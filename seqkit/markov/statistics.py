@@ -80,6 +80,14 @@ def expectations(model: Scorer, frames: np.ndarray, occupancy: Occupancy, values
     return out[:, :columns]
 
 
+def entry_log_likelihoods(model: Scorer, frames: np.ndarray, frame: np.ndarray, pdf: np.ndarray) -> np.ndarray:
+    """(entries,) float32: `log_likelihoods(model, frames)[frame, pdf]`, without scoring anything else."""
+    out = np.empty(len(frame), np.float32)
+    groups = _group(model, Occupancy(frame, pdf, out), len(frames))
+    _score_entries(model, checked_frames(frames, model.dim), groups, scratch(model), out)
+    return out
+
+
 class _Groups(NamedTuple):
     """The entries of an occupancy by pdf, so that any sixteen of a group are scored together."""
 
@@ -128,6 +136,18 @@ def _posteriors(model: Scorer, frames: np.ndarray, groups: _Groups, pdf: int, st
     for i in range(model.first[pdf + 1] - model.first[pdf]):
         lanes.store(work.posterior, i * WIDTH, lanes.load(work.posterior, i * WIDTH) * (weight / total))
     return lanes.total(loglike * weight)
+
+
+@kernel
+def _score_entries(model: Scorer, frames: np.ndarray, groups: _Groups, work: Scratch, out: np.ndarray) -> None:
+    for pdf in range(len(model.first) - 1):
+        for start in range(groups.first[pdf], groups.first[pdf + 1], WIDTH):
+            entries = groups.entry[start : min(start + WIDTH, groups.first[pdf + 1])]
+            for lane in range(len(entries)):
+                load_lane(work, lane, frames, groups.occupancy.frame[entries[lane]])
+            lanes.store(groups.weight, 0, score_block(model, pdf, work)[0])
+            for lane in range(len(entries)):
+                out[entries[lane]] = groups.weight[lane]
 
 
 @kernel

@@ -24,6 +24,7 @@ from seqkit.pipelines.shards import Shards
 from seqkit.pipelines.utterances import open_transcribed
 from seqkit.pipelines.workspace import Checkpoint, Workspace, workspace
 from seqkit.search.aligner import Beams
+from seqkit.search.transcripts import Transcripts
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +74,7 @@ class State(NamedTuple):
 @dataclasses.dataclass
 class Stage:
     passes: Passes
+    transcripts: Transcripts
     space: Workspace
     inputs: str
     output: AnyPath | None
@@ -84,12 +86,14 @@ class Stage:
     def gaussians(self) -> int:
         return self.options.gaussians or self.default_sizes[1]
 
-    def align_by(self, previous: AcousticModel) -> None:
-        self.passes.align_from_scratch(previous, self.options.beams)
+    def align_by(self, previous: AcousticModel) -> np.ndarray | None:
+        """Returns the speakers' transforms, if the model needs any."""
+        transforms = self.passes.align_from_scratch(previous, self.options.beams)
         lost = np.isinf(self.passes.loglike)
         if lost.all() or lost.mean() > self.options.max_skipped:  # better to stop now than at the end
             self.passes.count(self.tally)
             self.tally.check()
+        return transforms
 
     def tie(self, state: State, leaves: int | None) -> State:
         self.passes.use(state.model.front_end, state.transforms)
@@ -112,7 +116,7 @@ class Stage:
     ) -> State:
         """Realign now and then, re-estimate, and add Gaussians. `start` leaves the first alignment in `passes`."""
         passes, options, schedule = self.passes, self.options, schedule.lasting(self.options.iterations)
-        done, state = self._resume() or (0, start())
+        done, state = self.resume() or (0, start())
         for iteration in range(done + 1, schedule.iterations + 1):
             if transform and iteration in schedule.transform:
                 state = transform(state)
@@ -135,9 +139,14 @@ class Stage:
                 log.info("iteration %d of %d: log-likelihood %.3f a frame, %d Gaussians", *figures)
             state = state._replace(model=model)
             if self.space.due:
-                passes.kept = passes.folders.labels
-                self.space.save(Checkpoint(self.inputs, iteration, *state, passes.kept.name, passes.loglike))
+                self.save(iteration, state)
         return state
+
+    def save(self, iteration: int, state: State) -> None:
+        """Leave a checkpoint. It keeps the folder of the current alignment, with all that is in it."""
+        passes = self.passes
+        passes.kept = passes.folders.labels
+        self.space.save(Checkpoint(self.inputs, iteration, *state, passes.kept.name, passes.loglike))
 
     def finish(self, model: AcousticModel) -> AcousticModel:
         self.passes.count(self.tally)
@@ -151,7 +160,7 @@ class Stage:
         log.info("trained %d states and %d Gaussians on %d utterances, %d skipped", *sizes)
         return model
 
-    def _resume(self) -> tuple[int, State] | None:
+    def resume(self) -> tuple[int, State] | None:
         if (found := self.space.resume(self.inputs)) is None:
             return None
         log.info("going on after iteration %d of an earlier run", found.iteration)
@@ -194,4 +203,4 @@ def open_stage(
             digest.update(array.tobytes())
         passes = Passes(features, transcripts, space.folder, dataclasses.replace(options.shards, folder=space.folder))
         sizes = default_sizes(passes.frames, len(lexicon.phones))
-        yield Stage(passes, space, digest.hexdigest(), output, options, tally, sizes)
+        yield Stage(passes, transcripts, space, digest.hexdigest(), output, options, tally, sizes)

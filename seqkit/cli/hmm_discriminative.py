@@ -1,0 +1,96 @@
+"""The stages of discriminative training under `seqkit hmm`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
+from seqkit.cli.common import MaxSkipped, bundled
+from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.errors import MAX_SKIPPED
+
+if TYPE_CHECKING:
+    from seqkit.pipelines.discriminative import Denominator
+    from seqkit.pipelines.schedule import Options
+
+Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model to improve. Its states and sizes stay.")]
+Tau = Annotated[float, typer.Option(min=0, max=1e9, help="I-smoothing: frames' worth of PREVIOUS in each Gaussian.")]
+
+
+def _options(
+    num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = 4,
+    beam: Beam = 10.0,
+    retry_beam: RetryBeam = 40.0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+) -> "Options":
+    from seqkit.pipelines.schedule import Options
+    from seqkit.pipelines.shards import Shards
+    from seqkit.search.aligner import Beams
+
+    return Options(
+        iterations=num_iters, beams=Beams(beam, retry_beam), max_skipped=max_skipped, shards=Shards(jobs, cmd)
+    )
+
+
+def _denominator(
+    acoustic_scale: Annotated[
+        float, typer.Option(min=0.001, max=1, help="Weight of log-likelihoods against the LM.")
+    ] = 0.1,
+    search_beam: Annotated[float, typer.Option(min=0.01, max=100, help="Of the search for rival words.")] = 11.0,
+    lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind rivals may be.")] = 6.0,
+    max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame of that search.")] = 2000,
+) -> "Denominator":
+    from seqkit.pipelines.discriminative import Denominator
+
+    return Denominator(acoustic_scale, search_beam, lattice_beam, max_active)
+
+
+@bundled("options", _options)
+@bundled("denominator", _denominator)
+def train_mmi(
+    data: Data,
+    lexicon: LexiconPath,
+    previous: Previous,
+    out: NewModel,
+    options: "Options",
+    denominator: "Denominator",
+    boost: Annotated[
+        float, typer.Option(min=0, max=10, help="Log weight that a rival gains for each wrong frame; 0 for plain MMI.")
+    ] = 0.1,
+    tau: Tau = 100.0,
+) -> None:
+    """Train a model further by boosted maximum mutual information.
+
+    Example: seqkit hmm train-mmi exp/train lexicon.txt exp/sat/final.mdl exp/mmi/final.mdl
+    """
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.pipelines import discriminative
+
+    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
+    discriminative.train_mmi(data, words, model, out, options, denominator=denominator, boost=boost, tau=tau)
+
+
+@bundled("options", _options)
+@bundled("denominator", _denominator)
+def train_mpe(
+    data: Data,
+    lexicon: LexiconPath,
+    previous: Previous,
+    out: NewModel,
+    options: "Options",
+    denominator: "Denominator",
+    tau: Tau = 50.0,
+) -> None:
+    """Train a model further by minimum phone error.
+
+    Example: seqkit hmm train-mpe exp/train lexicon.txt exp/sat/final.mdl exp/mpe/final.mdl
+    """
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.pipelines import discriminative
+
+    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
+    discriminative.train_mpe(data, words, model, out, options, denominator=denominator, tau=tau)
