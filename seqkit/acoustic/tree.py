@@ -1,10 +1,13 @@
 """Decision trees that tie contexts together: Young, Odell and Woodland (1994).
 
 A context is a row of small integers, its features. A question asks whether one feature is in a set of values.
+A row of statistics has a count, and a sum and a sum of squares for each dimension. Where dimensions may be absent, as
+F0 is in unvoiced frames, it ends with a count for each, and is that of a multi-space distribution (Tokuda, 2002).
 """
 
 import heapq
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +70,37 @@ def find_leaf(tree: Tree, root: int, context: np.ndarray | tuple[int, ...]) -> i
     return tree.child[node]
 
 
+def find_leaves(tree: Tree, roots: int, contexts: np.ndarray) -> np.ndarray:
+    """(contexts, roots) int32: the leaf that each context reaches under each root."""
+    feature, members = tree.questions
+    contexts, leaves = np.require(contexts, np.int32, "CW"), np.empty((len(contexts), roots), np.int32)
+    known = not contexts.size or 0 <= contexts.min() <= contexts.max() < members.shape[1]
+    if len(feature) and not (known and feature.max() < contexts.shape[1]):
+        raise ValueError("the contexts do not fit the questions")
+    _find_leaves(tree, contexts, leaves)
+    return leaves
+
+
+@kernel
+def _find_leaves(tree: Tree, contexts: np.ndarray, leaves: np.ndarray) -> None:
+    for root in range(leaves.shape[1]):
+        for row in range(len(leaves)):
+            leaves[row, root] = find_leaf(tree, root, contexts[row])
+
+
+def join(trees: Sequence[Tree], questions: Questions) -> Tree:
+    """One forest from trees of one root each that ask these `questions`. Their leaves are numbered on in turn."""
+    nodes, leaves, children = len(trees), 0, []
+    for tree in trees:
+        children.append(tree.child + np.where(tree.question < 0, leaves, nodes - 1))
+        nodes, leaves = nodes + len(tree.child) - 1, leaves + tree.leaves
+
+    def roots_first(parts: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate([part[:1] for part in parts] + [part[1:] for part in parts], dtype=np.int32)
+
+    return Tree(questions, roots_first([tree.question for tree in trees]), roots_first(children))
+
+
 def grow(
     roots: int,
     root: np.ndarray,
@@ -77,24 +111,26 @@ def grow(
     leaves: int,
     variance_floor: np.ndarray,
     min_count: float,
+    min_gain: float = 1e-6,
 ) -> tuple[Tree, np.ndarray]:
-    """Split, best gain in likelihood first, until there are `leaves` or no split leaves `min_count` frames each side.
+    """Split, best gain in likelihood first, up to `leaves`. A split needs `min_gain`, and `min_count` frames each side.
 
-    Row i of `contexts`, (seen, features), belongs under `root[i]` and has the Gaussian statistics `stats[i]`.
+    Row i of `contexts`, (seen, features), belongs under `root[i]`, or nowhere for -1, and has statistics `stats[i]`.
     Returns the tree and the statistics of each leaf.
     """
-    contexts, floor = np.array(contexts, np.int32, order="C"), np.array(variance_floor, np.float64)
+    contexts, floor = np.require(contexts, np.int32, "CW"), np.array(variance_floor, np.float64)
     by_root = np.argsort(root, kind="stable")
-    held = np.split(by_root, np.searchsorted(root[by_root], np.arange(1, roots)))
+    held = np.split(by_root, np.searchsorted(root[by_root], np.arange(roots)))[1:]
+    bins = _bins(questions, contexts.shape[1], stats.shape[1])
     question, child = [-1] * roots, [0] * roots
     totals: list[np.ndarray] = []
     candidates: list[tuple[float, int, int]] = []
 
     def consider(node: int) -> None:
         gains, total = np.zeros(len(questions.feature)), np.zeros(stats.shape[1])
-        _gains(stats, contexts, held[node], questions, floor, float(min_count), total, gains)
+        _gains(stats, contexts, held[node], questions, bins, floor, float(min_count), total, gains)
         totals.append(total)
-        if gains.max(initial=0) > 1e-6:
+        if gains.max(initial=0) > min_gain:
             heapq.heappush(candidates, (-gains.max(), node, int(gains.argmax())))
 
     for node in range(roots):
@@ -123,6 +159,8 @@ def pooled_likelihood(a: np.ndarray, b: np.ndarray, sign: float, floor: np.ndarr
     dim, count = len(floor), a[0] + sign * b[0]
     if count < 1e-6:
         return 0.0
+    if len(a) > 1 + 2 * dim:
+        return _multi_space_likelihood(a, b, sign, floor)
     a_sums, b_sums, a_squares, b_squares = a[1:], b[1:], a[1 + dim :], b[1 + dim :]
     share, loglike = 1 / count, 0.0
     for start in range(0, dim, 20):  # one log for twenty variances, whose product stays in range
@@ -135,9 +173,36 @@ def pooled_likelihood(a: np.ndarray, b: np.ndarray, sign: float, floor: np.ndarr
 
 
 @kernel
+def _multi_space_likelihood(a: np.ndarray, b: np.ndarray, sign: float, floor: np.ndarray) -> float:
+    dim, count, loglike = len(floor), a[0] + sign * b[0], 0.0
+    for d in range(dim):
+        present = a[1 + 2 * dim + d] + sign * b[1 + 2 * dim + d]
+        if count - present > 1e-6:
+            loglike += (count - present) * math.log(1 - present / count)
+        if present > 1e-6:
+            mean = (a[1 + d] + sign * b[1 + d]) / present
+            variance = max((a[1 + dim + d] + sign * b[1 + dim + d]) / present - mean * mean, floor[d])
+            loglike += present * (math.log(present / count) - 0.5 * math.log(variance))
+    return loglike
+
+
+@kernel
 def _add(total: np.ndarray, part: np.ndarray) -> None:
     for k in range(len(total)):
         total[k] += part[k]
+
+
+class _Bins(NamedTuple):
+    """Room for the statistics of each value of each feature to which some question says yes."""
+
+    number: np.ndarray  # (features, values) its row of `stats`, or -1
+    stats: np.ndarray
+
+
+def _bins(questions: Questions, features: int, width: int) -> _Bins:
+    asked = np.zeros((features, questions.members.shape[1]), bool)
+    np.logical_or.at(asked, questions.feature, questions.members)
+    return _Bins(np.where(asked, asked.cumsum().reshape(asked.shape) - 1, -1), np.empty((asked.sum(), width)))
 
 
 @kernel
@@ -146,6 +211,7 @@ def _gains(
     contexts: np.ndarray,
     rows: np.ndarray,
     questions: Questions,
+    bins: _Bins,
     floor: np.ndarray,
     min_count: float,
     total: np.ndarray,
@@ -154,24 +220,25 @@ def _gains(
     """Sum the statistics of `rows` into `total`, and find what each question would gain on them."""
     for row in rows:
         _add(total, stats[row])
-    if total[0] < 2 * min_count:
+    if total[0] < 2 * min_count or not len(gains):
         return
-    before = pooled_likelihood(total, total, 0.0, floor)
-    by_value, yes = np.empty((questions.members.shape[1], len(total))), np.empty(len(total))
+    bins.stats[:] = 0
+    for row in rows:
+        for feature in range(contexts.shape[1]):
+            number = bins.number[feature, contexts[row, feature]]
+            if number >= 0:
+                _add(bins.stats[number], stats[row])
+    before, yes = pooled_likelihood(total, total, 0.0, floor), np.empty(len(total))
     for q in range(len(gains)):
-        feature = questions.feature[q]
-        if q == 0 or feature != questions.feature[q - 1]:
-            by_value[:] = 0
-            for row in rows:
-                _add(by_value[contexts[row, feature]], stats[row])
-        count = 0.0
-        for value in range(len(by_value)):
-            count += by_value[value, 0] * questions.members[q, value]
+        members, numbers, count = questions.members[q], bins.number[questions.feature[q]], 0.0
+        for value in range(len(members)):
+            if members[value]:
+                count += bins.stats[numbers[value], 0]
         if min(count, total[0] - count) >= max(min_count, 1e-6):
             yes[:] = 0
-            for value in range(len(by_value)):
-                if questions.members[q, value] and by_value[value, 0] > 0:
-                    _add(yes, by_value[value])
+            for value in range(len(members)):
+                if members[value] and bins.stats[numbers[value], 0] > 0:
+                    _add(yes, bins.stats[numbers[value]])
             gains[q] = pooled_likelihood(yes, yes, 0.0, floor) + pooled_likelihood(total, yes, -1.0, floor) - before
 
 

@@ -23,6 +23,16 @@ class Graph(NamedTuple):
     target: np.ndarray  # (arcs,) int32
     weight: np.ndarray  # (arcs,) float64
 
+    def fits(self, pdfs: int) -> bool:
+        """Whether all its indices are in range, as kernels take on trust."""
+        states = len(self.pdf)
+        return (
+            len(self.initial) == len(self.final) == len(self.first_arc) - 1 == states
+            and _within(self.first_arc, min(len(self.target), len(self.weight)) + 1)
+            and _within(self.target, states)
+            and _within(self.pdf, pdfs)
+        )
+
 
 class Posteriors(NamedTuple):
     frame: np.ndarray  # (entries,) int32
@@ -88,20 +98,13 @@ def forward_backward(
 def _checked_spans(graph: Graph, source: Emissions, spans: np.ndarray | None) -> np.ndarray:
     (frames, pdfs), states = source.shape, len(graph.pdf)
     spans = np.array([[0, frames, 0, states]] if spans is None else spans, np.int64).reshape(-1, 4)
-
-    def within(values: np.ndarray, limit: int) -> bool:
-        return values.min(initial=0) >= 0 and values.max(initial=-1) < limit
-
-    if not (
-        len(graph.initial) == len(graph.final) == len(graph.first_arc) - 1 == states
-        and within(graph.first_arc, min(len(graph.target), len(graph.weight)) + 1)
-        and within(graph.target, states)
-        and within(graph.pdf, pdfs)
-        and within(spans[:, :2], frames + 1)
-        and within(spans[:, 2:], states + 1)
-    ):
+    if not (graph.fits(pdfs) and _within(spans[:, :2], frames + 1) and _within(spans[:, 2:], states + 1)):
         raise ValueError("the graph, the emissions and the spans do not fit each other")
     return spans
+
+
+def _within(values: np.ndarray, limit: int) -> bool:
+    return values.min(initial=0) >= 0 and values.max(initial=-1) < limit
 
 
 def _first_size(spans: np.ndarray) -> int:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 from seqkit.acoustic import topology, tree, tying
 from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE, SINGLE, UNALIGNED
@@ -39,6 +40,40 @@ def test_the_first_split_is_the_best_of_all_roots_and_questions(seed):
     reached = [int(tree.find_leaf(grown, r, context)) for r, context in zip(root, contexts, strict=True)]
     np.testing.assert_allclose([stats[np.equal(reached, leaf)].sum(axis=0) for leaf in range(len(leaves))], leaves)
     assert tree.roots_of_leaves(grown)[reached].tolist() == root.tolist()
+
+
+@given(st.integers(0, 10**6))
+def test_a_multi_space_split_gains_what_voicing_and_voiced_values_gain(seed):
+    rng = np.random.default_rng(seed)
+    values, voiced = rng.normal([[0], [1]], size=(2, 40)), rng.random((2, 40)) < rng.uniform(0.3, 1.1, (2, 1))
+
+    def loglike(values, voiced):
+        share = np.where(voiced, voiced.mean(), 1 - voiced.mean())
+        return np.log(share).sum() + norm.logpdf(values[voiced], values[voiced].mean(), values[voiced].std()).sum()
+
+    gain = sum(map(loglike, values, voiced)) - loglike(values.ravel(), voiced.ravel())
+    stats = np.array([[40, x[v].sum(), x[v] @ x[v], v.sum()] for x, v in zip(values, voiced, strict=True)])
+    given = 1, np.zeros(2, int), np.array([[0], [1]]), stats, tree.Questions(np.int32([0]), np.array([[False, True]]))
+
+    for least, leaves in ((gain - 1e-6, 2), (gain + 1e-6, 1)):
+        assert tree.grow(*given, leaves=9, variance_floor=FLOOR[:1], min_count=1, min_gain=least)[0].leaves == leaves
+
+
+def test_joined_trees_answer_as_they_did_alone():
+    rng = np.random.default_rng(0)
+    contexts, stats = rng.integers(4, size=(50, 2)), np.array(list(map(statistics, rng.normal(size=(50, 5, 2)))))
+    questions = tree.Questions(np.repeat(np.int32([0, 1]), 4), rng.random((8, 4)) < 0.5)
+    parts = [
+        tree.grow(1, -rng.integers(2, size=50), contexts, stats, questions, leaves=n, variance_floor=FLOOR, min_count=1)
+        for n in (4, 1, 6)
+    ]
+
+    forest = tree.join([grown for grown, _ in parts], questions)
+
+    assert tree.is_sound(forest, 3, 2, 4)
+    alone = np.hstack([tree.find_leaves(grown, 1, contexts) for grown, _ in parts])
+    np.testing.assert_array_equal(tree.find_leaves(forest, 3, contexts), alone + np.array([0, 4, 5]))
+    assert all(totals[:, 0].sum() < 200 for _, totals in parts)  # the rows under -1 are left out
 
 
 def test_clustering_finds_groups_that_sound_alike():
