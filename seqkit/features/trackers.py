@@ -1,20 +1,14 @@
-"""WORLD's and SPTK's pitch trackers. This is the only module that imports their bindings."""
-
-import importlib
-import threading
-import warnings
-from typing import Any
+"""WORLD's and SPTK's pitch trackers."""
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.features.bindings import binding
 from seqkit.features.options import TrackedOptions
 from seqkit.io.audio import Wave, resample
 
 _RATE = 8000  # Hz: they need no more, and their time grows with it
 _PAD = 0.25  # seconds of silence on each side, as RAPT refuses short audio
 _RAPT_LEAD = 0.007  # seconds: its frames begin at their times, and those of the others are centred on theirs
-_IMPORTING = threading.Lock()  # warning filters belong to the whole process
 
 
 def outside_track(options: TrackedOptions, samples: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -32,7 +26,7 @@ def outside_track(options: TrackedOptions, samples: np.ndarray, centres: np.ndar
 
 
 def _world(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
-    world = _binding("pyworld")
+    world = binding("pyworld")
     settings = {"f0_floor": options.min_f0, "f0_ceil": options.max_f0, "frame_period": 1000 * hop / _RATE}
     if options.tracker == "harvest":
         return world.harvest(audio, _RATE, **settings)[0]
@@ -41,13 +35,4 @@ def _world(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
 
 def _rapt(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
     loud = audio * (32767 / max(np.abs(audio).max(), 1))  # SPTK adds noise of a fixed level
-    return _binding("pysptk").rapt(loud, _RATE, hop, options.min_f0, options.max_f0)
-
-
-def _binding(name: str) -> Any:
-    with _IMPORTING, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # both import pkg_resources, which announces its retirement
-        try:
-            return importlib.import_module(name)
-        except ImportError as error:
-            raise InputError(f"this --tracker needs {name} ({error}); `pip install 'seqkit[trackers]'`") from None
+    return binding("pysptk").rapt(loud, _RATE, hop, options.min_f0, options.max_f0)

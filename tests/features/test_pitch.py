@@ -122,5 +122,5 @@ def test_every_tracker_survives_silence_tones_and_extreme_ranges(tracker):
 
 def test_a_missing_binding_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyworld", None)
-    with pytest.raises(InputError, match=r"pyworld.*seqkit\[trackers\]"):
+    with pytest.raises(InputError, match=r"pyworld cannot be loaded.*pip install pyworld"):
         tracked(np.zeros(800), tracker="dio")
