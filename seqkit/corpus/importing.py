@@ -31,6 +31,7 @@ def read_tree(
     text: AnyPath | None = None,
     speakers: Speakers = "auto",
     strip_punctuation: bool = False,
+    prose: bool = False,  # punctuation is wanted, as for a voice
     max_skipped: float = MAX_SKIPPED,
 ) -> DataDir:
     """The audio in and below a folder, with its transcripts if it has any.
@@ -75,7 +76,7 @@ def read_tree(
     both = audio.keys() & transcripts.keys()
     tally.done = len(both)
     tally.check()
-    if sum(w[-1] in ".,?!;" for words in transcripts.values() for w in words) > len(transcripts) / 4:
+    if not prose and sum(w[-1] in ".,?!;" for words in transcripts.values() for w in words) > len(transcripts) / 4:
         log.warning("words such as `this,` will match no lexicon; to train a recogniser, pass --strip-punctuation")
     return DataDir.of_files(audio, speaker, transcripts).subset(both)
 
