@@ -49,7 +49,7 @@ class Lexicon:
         found = self._index.get(word)
         if found is None:  # Polish and polish may both be listed, so keep the case as long as it helps
             found = self._by_form.get(_plain(word))
-        return self._by_letters.get(_caseless(word)) if found is None else found
+        return self._by_letters.get(caseless(word)) if found is None else found
 
     def pronunciations(self, word: int) -> list[list[str]]:
         """The phones of each way to say the word with this index."""
@@ -122,7 +122,7 @@ class Lexicon:
 
     @cached_property
     def _by_letters(self) -> dict[str, int | None]:
-        return _unambiguous(map(_caseless, self.words))
+        return _unambiguous(map(caseless, self.words))
 
 
 def read_lexicon(path: AnyPath) -> Lexicon:
@@ -196,7 +196,7 @@ def _plain(word: str) -> str:
     return word if word.isascii() and "`" not in word else unicodedata.normalize("NFKD", APOSTROPHES.sub("'", word))
 
 
-def _caseless(word: str) -> str:
+def caseless(word: str) -> str:
     return _plain(_plain(word).casefold())
 
 

@@ -101,10 +101,10 @@ def oracle_words(entry: Entry, reference: Sequence[str]) -> list[str]:
 
 def _finder(words: Sequence[str], index: Mapping[str, int]) -> Callable[[str], int | None]:
     """Look a word up as the lexicon does: as it stands, or else whatever its case, Unicode form and apostrophes."""
-    from seqkit.corpus.lexicon import _caseless, _unambiguous
+    from seqkit.corpus.lexicon import _unambiguous, caseless
 
-    loose = functools.cache(lambda: _unambiguous(map(_caseless, words)))
-    return lambda word: index[word] if word in index else loose().get(_caseless(word))
+    loose = functools.cache(lambda: _unambiguous(map(caseless, words)))
+    return lambda word: index[word] if word in index else loose().get(caseless(word))
 
 
 class Rescorer:
