@@ -46,14 +46,16 @@ download() { # URL FILE, unless it is there
 
 unpack() { # URL FOLDER: it gets what is in the archive's top folder, unless it is there
   [[ ! -e $2 ]] || return 0
-  download "$1" "$2.tar.gz"
+  local archive=$2.tar.gz unzip=-z
+  if [[ $1 == *.bz2 ]]; then archive=$2.tar.bz2 unzip=-j; fi
+  download "$1" "$archive"
   rm -rf "$2.partial"
   mkdir "$2.partial"
   # By standard input and cd, since tar reads more than a name into a colon or a backslash.
-  (cd "$2.partial" && tar -xzf - --strip-components 1 --no-same-owner) <"$2.tar.gz" ||
-    fail "cannot unpack $2.tar.gz; if the disk has room, remove that file and run again"
+  (cd "$2.partial" && tar -x "$unzip" -f - --strip-components 1 --no-same-owner) <"$archive" ||
+    fail "cannot unpack $archive; if the disk has room, remove that file and run again"
   mv "$2.partial" "$2"
-  rm "$2.tar.gz"
+  rm "$archive"
 }
 
 run_asr() { exec bash "$root/recipes/asr.sh" "${options[@]}" "$corpus" "$work"; }
