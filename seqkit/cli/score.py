@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
+from seqkit.cli.score_boundaries import boundaries
 from seqkit.errors import MAX_SKIPPED, InputError
 
 if TYPE_CHECKING:
@@ -68,6 +69,9 @@ def wer(
     if aligned:
         write_lines(aligned, reports.alignment_lines(result))
     report(figures, as_json, "\n".join(lines))
+
+
+app.command()(boundaries)
 
 
 def _path(spec: str) -> str:

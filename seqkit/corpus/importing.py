@@ -121,10 +121,10 @@ def _same_named(folder: str, audio: dict[str, str], findings: Findings) -> Itera
             if tuple(rank) == min(ranked)[:2]:
                 with findings.noting():
                     lines = [line.split() for _, line in read_lines(path)]
-                    yield key, path, [word for line in _untimed(lines, path) for word in line]
+                    yield key, path, [word for line in untimed(lines, path) for word in line]
 
 
-def _untimed(lines: list[list[str]], path: str) -> list[list[str]]:
+def untimed(lines: list[list[str]], path: str) -> list[list[str]]:
     """Lines without the start and end times that TIMIT's sentences and HTK's labels have before their words."""
     timed = [line[2:] for line in lines if len(line) > 2 and all(re.fullmatch(r"\d+(\.\d+)?", t) for t in line[:2])]
     # `1 2 3` and `0 7 AND` may well be what was said, but not a count from 0 to thousands.

@@ -112,7 +112,7 @@ def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float], blocks
     """
     rate, options, samples = _samples(job, entry)
     if samples is None:
-        raise _too_low(entry.where, entry.key, rate, options.sample_frequency)
+        raise too_low(entry.where, entry.key, rate, options.sample_frequency)
     return compute_warped(islice(samples, blocks), options, warps, entry.key)  # `blocks` of a long recording
 
 
@@ -125,10 +125,10 @@ def _samples(job: Extraction, entry: Audio) -> tuple[int, Options, Iterable[np.n
     if rate < target and not job.allow_upsample:
         return rate, options, None
     samples = (block.samples for block in chain([first], blocks))
-    return rate, options, samples if rate == target else _resampled(samples, rate, target)
+    return rate, options, samples if rate == target else resampled(samples, rate, target)
 
 
-def _too_low(where: str, key: str, rate: int, target: int | None) -> RateTooLow:
+def too_low(where: str, key: str, rate: int, target: int | None) -> RateTooLow:
     return RateTooLow(
         f"{where}: '{key}' is {rate} Hz, so it lacks the upper band of features at {target} Hz. Work at "
         f"--sample-frequency {rate} from training on, or accept worse results with --allow-upsample."
@@ -144,7 +144,7 @@ def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> I
             tally.skip(key, problem)
             continue
         if frames is None:
-            raise _too_low(where, key, rate, target)
+            raise too_low(where, key, rate, target)
         first = first or outcome
         if not target and rate != first.rate:
             raise InputError(
@@ -196,7 +196,7 @@ def _blocks(entry: Audio, channel: int | None) -> Iterator[Wave]:
             return
 
 
-def _resampled(blocks: Iterable[np.ndarray], rate: int, target: int) -> Iterator[np.ndarray]:
+def resampled(blocks: Iterable[np.ndarray], rate: int, target: int) -> Iterator[np.ndarray]:
     import soxr
 
     stream = soxr.ResampleStream(rate, target, 1)

@@ -111,14 +111,26 @@ class Recording(NamedTuple):
                 with _sound_file(file, self.name) as sound:
                     first, count = _span(start, end, sound.samplerate, sound.frames)
                     return _decode(sound, first, count), sound.samplerate
-            first, count = _span(start, end, layout.rate, layout.samples)
-            file.seek(layout.start + first * layout.block)
-            data = file.read(count * layout.block)
-            if layout.encoding == "PCM_16":
-                return np.frombuffer(data, "<i2").reshape(-1, layout.channels), layout.rate
-            raw = {"format": "RAW", "subtype": layout.encoding, "endian": "LITTLE", "channels": layout.channels}
-            with _sound_file(io.BytesIO(data), self.name, samplerate=layout.rate, **raw) as sound:
-                return _decode(sound, 0, count), layout.rate
+            return self._wav_samples(file, layout, *_span(start, end, layout.rate, layout.samples)), layout.rate
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, int]]:
+        """`decode` from start to end, a few megabytes at a time, in any container."""
+        with self._open() as (file, layout):
+            if layout is None:
+                with _sound_file(file, self.name) as sound:
+                    yield from ((block, sound.samplerate) for block in _decoded_blocks(sound, 0, sound.frames))
+                return
+            for first in range(0, layout.samples, size := _BLOCK // layout.channels):
+                yield self._wav_samples(file, layout, first, min(size, layout.samples - first)), layout.rate
+
+    def _wav_samples(self, file: IO[bytes], layout: Layout, first: int, count: int) -> np.ndarray:
+        file.seek(layout.start + first * layout.block)
+        data = file.read(count * layout.block)
+        if layout.encoding == "PCM_16":
+            return np.frombuffer(data, "<i2").reshape(-1, layout.channels)
+        raw = {"format": "RAW", "subtype": layout.encoding, "endian": "LITTLE", "channels": layout.channels}
+        with _sound_file(io.BytesIO(data), self.name, samplerate=layout.rate, **raw) as sound:
+            return _decode(sound, 0, count)
 
     def info(self) -> AudioInfo:
         with self._open() as (file, layout):
@@ -196,16 +208,18 @@ def _length_known(sound: Any) -> bool:
 
 
 def _decode(sound: Any, first: int, count: int) -> np.ndarray:
+    return np.concatenate([np.empty((0, sound.channels), np.float32), *_decoded_blocks(sound, first, count)])
+
+
+def _decoded_blocks(sound: Any, first: int, count: int) -> Iterator[np.ndarray]:
     if first and count:
         sound.seek(first)
-    blocks, left = [np.empty((0, sound.channels), np.float32)], count
+    left = count
     while left and len(block := sound.read(min(left, _BLOCK // sound.channels), "float32", always_2d=True)):
-        blocks.append(block)
+        if not (np.abs(block) < 2**40).all():
+            raise InputError("its samples hold NaN, infinity or absurd values; check the program that wrote it")
+        block *= 32768
         left -= len(block)
+        yield block
     if left and _length_known(sound):
         raise InputError(f"it is cut off, with {first + count - left} of {sound.frames} samples; copy the file again")
-    samples = np.concatenate(blocks)
-    if not (np.abs(samples) < 2**40).all():
-        raise InputError("its samples hold NaN, infinity or absurd values; check the program that wrote it")
-    samples *= 32768
-    return samples

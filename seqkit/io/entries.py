@@ -146,12 +146,20 @@ def find_audio(folder: str) -> dict[str, str]:
 
 
 def find_files(folder: str, extensions: tuple[str, ...]) -> dict[str, str]:
-    """The files in and below a folder, by key, sorted. Hidden files and folders are passed over."""
+    """The files in and below a folder, by key, sorted."""
+    paths: dict[str, str] = {}
+    for path in walk_files(folder, extensions):
+        if paths.setdefault(key := key_of_file(path), path) != path:
+            raise duplicate(key, paths[key], path)
+    return dict(sorted(paths.items()))  # the order of code points is that of UTF-8's bytes
+
+
+def walk_files(folder: str, extensions: tuple[str, ...]) -> Iterator[str]:
+    """The paths of such files in and below a folder. Hidden files and folders are passed over."""
 
     def fail(error: OSError) -> None:
         raise error
 
-    paths: dict[str, str] = {}
     visited = {os.path.realpath(folder)}
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         below = {os.path.realpath(os.path.join(parent, name)): name for name in sorted(folders) if name[0] != "."}
@@ -159,10 +167,7 @@ def find_files(folder: str, extensions: tuple[str, ...]) -> dict[str, str]:
         visited.update(below)
         for name in sorted(names):
             if name[0] != "." and name.lower().endswith(extensions):
-                key, path = key_of_file(name), os.path.join(parent, name)
-                if paths.setdefault(key, path) != path:
-                    raise duplicate(key, paths[key], path)
-    return dict(sorted(paths.items()))  # the order of code points is that of UTF-8's bytes
+                yield os.path.join(parent, name)
 
 
 def load_value(value: str, kind: Kind | None = None, double: bool = False) -> Any:

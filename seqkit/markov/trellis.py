@@ -71,15 +71,23 @@ def viterbi(
 
 
 def forward_backward(
-    graph: Graph, source: Emissions, spans: np.ndarray | None = None, beam: float = np.inf, min_weight: float = 0.0
+    graph: Graph,
+    source: Emissions,
+    spans: np.ndarray | None = None,
+    beam: float = np.inf,
+    min_weight: float = 0.0,
+    scale: float = 1.0,
 ) -> tuple[np.ndarray, Posteriors]:
-    """Each sequence's log probability over all paths in the beam, and the state posteriors above `min_weight`."""
+    """Each sequence's log probability over all paths in the beam, and the state posteriors above `min_weight`.
+
+    `scale` multiplies the emissions.
+    """
     spans = _checked_spans(graph, source, spans)
     totals, arc_count = np.full(len(spans), -np.inf), np.zeros(len(graph.target))
     found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
     trellis = _trellis(graph, spans, _first_size(spans))
     for i, span in enumerate(spans):
-        while (total := _forward(graph, source, span, float(beam), True, trellis)) == _FULL:
+        while (total := _forward(graph, source, span, float(beam), float(scale), True, trellis)) == _FULL:
             if len(trellis.state) >= MAX_TOKENS:
                 break
             trellis = _trellis(graph, spans, min(4 * len(trellis.state), MAX_TOKENS))
@@ -131,7 +139,9 @@ def _token(trellis: _Trellis, state: int, start: int, stop: int) -> int:
 
 
 @kernel
-def _forward(graph: Graph, source: Emissions, span: np.ndarray, beam: float, add: bool, trellis: _Trellis) -> float:
+def _forward(
+    graph: Graph, source: Emissions, span: np.ndarray, beam: float, scale: float, add: bool, trellis: _Trellis
+) -> float:
     """Fill the trellis, adding the paths that meet or keeping the best. Returns the total, or _FULL."""
     state, score, first = trellis.state, trellis.score, trellis.first
     frames, used, threshold = span[1] - span[0], 0, -np.inf
@@ -167,7 +177,7 @@ def _forward(graph: Graph, source: Emissions, span: np.ndarray, beam: float, add
                     score[new] = max(score[new], candidate)
         best = -np.inf
         for k in range(unsigned(start), unsigned(used)):
-            trellis.emitted[k] = emission(source, span[0] + t, graph.pdf[unsigned(state[k])])
+            trellis.emitted[k] = scale * emission(source, span[0] + t, graph.pdf[unsigned(state[k])])
             score[k] += trellis.emitted[k]
             best = max(best, score[k])
         first[t + 1], threshold = used, best - beam
@@ -190,7 +200,7 @@ def _viterbi(
 ) -> int:
     """Returns how many sequences were done before one overflowed the trellis."""
     for i in range(len(spans)):
-        total = _forward(graph, source, spans[i], beam, False, trellis)
+        total = _forward(graph, source, spans[i], beam, 1.0, False, trellis)
         if total == _FULL:
             return i
         totals[i] = total
