@@ -6,6 +6,7 @@ import typer
 
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
 from seqkit.cli.score_boundaries import boundaries
+from seqkit.cli.score_voice import mcd, pitch
 from seqkit.errors import MAX_SKIPPED, InputError
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ def wer(
 
 
 app.command()(boundaries)
+app.command()(mcd)
+app.command()(pitch)
 
 
 def _path(spec: str) -> str:

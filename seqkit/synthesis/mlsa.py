@@ -20,7 +20,7 @@ _BLOCK = 4096  # frames
 
 
 def mlsa_filter(excitation: np.ndarray, mcep: np.ndarray, alpha: float, shift: int) -> np.ndarray:
-    """Filter (samples,) by (frames, order + 1) mel-cepstra, of which the t-th holds at sample t * shift + shift // 2."""
+    """Filter (samples,) by (frames, order + 1) mel-cepstra. Frame t holds at sample t * shift + shift // 2."""
     steps = np.arange(mcep.shape[1])
     lags = steps[:, None] - steps
     weights = mcep @ np.tril((-alpha) ** np.abs(lags)).astype(np.float32)  # b[m] = c[m] - alpha b[m + 1]

@@ -31,6 +31,14 @@ class Parameters(NamedTuple):
         """(frames,) in Hz, and 0 where there is no voicing."""
         return np.where(self.voiced, np.exp(self.log_f0.clip(0, np.log(self.rate))), 0)
 
+    @property
+    def order(self) -> int:
+        return self.mcep.shape[1] - 1
+
+    def at(self, frames: np.ndarray) -> "Parameters":
+        """The frames with these numbers."""
+        return Parameters(self.mcep[frames], self.log_f0[frames], self.voiced[frames], self.bap[frames], *self[-2:])
+
     def matrix(self) -> np.ndarray:
         """The fields side by side, as float32. With its rate and shift in it, a matrix needs no file beside it."""
         timing = np.broadcast_to([self.rate, self.shift], (len(self.mcep), 2))
