@@ -47,11 +47,8 @@ def speaker_table(speakers: Mapping[str, Errors], characters: bool = False) -> l
 
 def alignment_lines(result: WordErrors) -> Iterator[str]:
     """Four lines for each utterance, as in Kaldi's wer_details/per_utt: ref, hyp, op and #csid."""
-    for (key, pairs), (correct, substituted, deleted, inserted) in zip(result.aligned(), result.counts, strict=True):
-        columns = [
-            (ref or GAP, hyp or GAP, "I" if ref is None else "D" if hyp is None else "C" if ref == hyp else "S")
-            for ref, hyp in pairs
-        ]
+    for (key, steps), (correct, substituted, deleted, inserted) in zip(result.steps(), result.counts, strict=True):
+        columns = [(ref or GAP, hyp or GAP, "CSDI"[kind]) for kind, ref, hyp in steps]
         widths = [max(map(_width, column)) for column in columns]
         for row, label in enumerate(("ref", "hyp", "op ")):
             yield " ".join([key, label, *map(_padded, (column[row] for column in columns), widths)]).rstrip()

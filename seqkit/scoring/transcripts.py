@@ -21,6 +21,7 @@ class Text(NamedTuple):
 
     name: str
     content: bytes
+    marked: bool = False  # whether it is in sclite's notation, with alternatives as CTM marks them
 
     @classmethod
     def parse(cls, name: str, content: bytes) -> "Text":
@@ -61,7 +62,7 @@ class Spellings:
 def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings, Spellings]:
     """Number the keys and the words alike in all the texts. Raises `InputError` for bad bytes and repeated keys."""
     lines, spellings = _split(texts)
-    returns = any(b"\r" in content and content.count(b"\r") > content.count(b"\r\n") for _, content in texts)
+    returns = any(b"\r" in content and content.count(b"\r") > content.count(b"\r\n") for _, content, _ in texts)
     if returns or not all(map(_is_clean, spellings)):
         lines, spellings = _split([Text(text.name, _cleaned(text)) for text in texts])
     key_names, word_names = (Spellings(spelling.decode()) for spelling in spellings)
@@ -69,11 +70,6 @@ def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings, 
     for text, (keys, (items, start, stop)) in zip(texts, lines, strict=True):
         used = np.flatnonzero(keys >= 0)
         keys, words = keys[used], Ragged(items, start[used], stop[used])
-        if _has_keys_last(words, word_names):
-            raise InputError(
-                f"{text.name} has each key last and in brackets, as for sclite. Put it first, for example with "
-                r"sed -E 's/(.*)\((.*)\)/\2 \1/'"
-            )
         if len(repeats := np.flatnonzero(np.bincount(keys)[keys] > 1)):
             first, second = used[keys == keys[repeats[0]]][:2] + 1
             raise InputError(
@@ -85,23 +81,26 @@ def number_tokens(texts: Sequence[Text]) -> tuple[list[Transcripts], Spellings, 
 
 
 def respell(
-    sides: Sequence[Ragged], vocabulary: Spellings, units: Callable[[str], Iterable[str]]
+    sides: Sequence[Ragged], vocabulary: Spellings, units: Callable[[str], Iterable[str | int]]
 ) -> tuple[list[Ragged], Spellings]:
-    """Put `units(token)` in the place of each token: nothing, another spelling, or its characters."""
+    """Put `units(token)` in the place of each token: nothing, another spelling, its characters, or marks."""
     numbers: dict[str, int] = {}
-    parts = Ragged.of([[numbers.setdefault(unit, len(numbers)) for unit in units(t)] for t in vocabulary.tokens])
+
+    def number(unit: str | int) -> int:
+        return unit if isinstance(unit, int) else numbers.setdefault(unit, len(numbers))
+
+    parts = Ragged.of([list(map(number, units(token))) for token in vocabulary.tokens])
+    one_for_one = np.all(parts.stop - parts.start == 1)
     results = []
     for items, start, stop in sides:
+        if one_for_one:
+            results.append(Ragged(parts.items[items], start, stop))
+            continue
         sizes = (parts.stop - parts.start)[items]
         ends = np.concatenate([[0], np.cumsum(sizes)])
         places = np.repeat(parts.start[items] - ends[:-1], sizes) + np.arange(ends[-1])
         results.append(Ragged(parts.items[places], ends[start], ends[stop]))
     return results, Spellings("".join(f"{unit}\n" for unit in numbers))
-
-
-def _has_keys_last(words: Ragged, names: Spellings) -> bool:
-    last = names.spell(words.items[words.stop[words.stop > words.start][:100] - 1])
-    return len(set(last)) == len(last) > 1 and all(token[0] + token[-1] == "()" for token in last)
 
 
 def _is_clean(spelling: bytes) -> bool:
@@ -121,7 +120,7 @@ def _split(texts: Sequence[Text]) -> tuple[list[Transcripts], list[bytes]]:
     """Every line of each text, with the key -1 if it is blank, and the spellings of the keys and of the words."""
     # Apart from the keys, the words stay few enough for the processor's cache.
     vocabularies, results = (Vocabulary(), Vocabulary()), []
-    for name, content in texts:
+    for name, content, _ in texts:
         if len(content) >= 2**31 - len(PADDING):
             raise InputError(f"{name} takes over 2 GB; score it in parts")
         data = np.frombuffer(content + PADDING, np.uint8)

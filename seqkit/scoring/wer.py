@@ -1,24 +1,21 @@
 """Word and character error rates."""
 
 import logging
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.scoring.edit import DELETION, INSERTION, Alignments, Costs, Ragged, align
+from seqkit.scoring.edit import PASSED, Alignments, Costs, Ragged, align
+from seqkit.scoring.spelling import Rules, fragment_pairs, in_brackets, in_capitals
 from seqkit.scoring.transcripts import Spellings, Text, Transcripts, number_tokens, respell
 
 log = logging.getLogger(__name__)
 
 Mode = Literal["all", "present", "strict"]
-
-_APOSTROPHES = str.maketrans("’‘ʼ´", "''''")
-_SENTENCE_MARKS = ("<s>", "</s>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +60,30 @@ class Errors:
 
     @property
     def wrong_utterances(self) -> int:
-        return int(np.count_nonzero(self.counts[:, 1] + self.counts[:, 2] + self.counts[:, 3]))
+        return int(np.count_nonzero(self.each_errors))
+
+    @property
+    def each_errors(self) -> np.ndarray:
+        return self.counts[:, 1] + self.counts[:, 2] + self.counts[:, 3]
+
+    @property
+    def each_words(self) -> np.ndarray:
+        return self.counts[:, 0] + self.counts[:, 1] + self.counts[:, 2]
 
     def interval(self, *, replications: int = 10_000, seed: int = 0) -> tuple[float, float]:
         """The 95 % percentile bootstrap interval of `wer`, from resampling utterances (Bisani and Ney, 2004)."""
-        # Utterances with equal length and errors are alike, so it is enough to draw how many there are of each kind.
-        pairs = np.column_stack([self.counts[:, 1:].sum(1), self.counts[:, :3].sum(1)])
-        kinds, sizes = np.unique(pairs, axis=0, return_counts=True)
-        rng = np.random.default_rng(seed)
-        batches = [min(500, replications - done) for done in range(0, replications, 500)]
-        errors, words = np.vstack([rng.multinomial(len(pairs), sizes / len(pairs), n) @ kinds for n in batches]).T
+        pairs = np.column_stack([self.each_errors, self.each_words])
+        errors, words = resampled_sums(pairs, replications, np.random.default_rng(seed)).T
         low, high = np.percentile(100 * errors / np.maximum(words, 1), [2.5, 97.5])
         return float(low), float(high)
+
+
+def resampled_sums(rows: np.ndarray, replications: int, rng: "np.random.Generator") -> np.ndarray:
+    """The column sums of bootstrap samples of the rows, (replications, columns)."""
+    # Many rows are alike, so it is enough to draw how many there are of each kind.
+    kinds, sizes = np.unique(rows, axis=0, return_counts=True)
+    batches = [min(500, replications - done) for done in range(0, replications, 500)]
+    return np.vstack([rng.multinomial(len(rows), sizes / len(rows), n) @ kinds for n in batches])
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +94,7 @@ class WordErrors(Errors):
     extra: int  # hypotheses with no reference
     _keys: tuple[np.ndarray, Spellings]
     _words: tuple[Ragged, Ragged, Spellings]
-    _alignments: Alignments
+    _align: Callable[..., Alignments]
 
     @cached_property
     def keys(self) -> list[str]:
@@ -101,11 +110,19 @@ class WordErrors(Errors):
 
     def aligned(self) -> Iterator[tuple[str, list[tuple[str | None, str | None]]]]:
         """Each key with its pairs of reference and hypothesis words, as compared. None marks a gap."""
+        return ((key, [(ref, hyp) for _, ref, hyp in steps]) for key, steps in self.steps())
+
+    def steps(self) -> Iterator[tuple[str, list[tuple[int, str | None, str | None]]]]:
+        """As `aligned`, with the kind of each step first."""
         refs, hyps, vocabulary = self._words
+        alignments = self._align(locate=True)
+
+        def word(side: Ragged, item: int) -> str | None:
+            return None if item < 0 else vocabulary.tokens[side.items[item]]
+
         for row, key in enumerate(self.keys):
-            ref, hyp = iter(vocabulary.spell(refs.row(row))), iter(vocabulary.spell(hyps.row(row)))
-            steps = self._alignments.steps.row(row).tolist()
-            yield key, [(None if s == INSERTION else next(ref), None if s == DELETION else next(hyp)) for s in steps]
+            steps = zip(alignments.steps.row(row).tolist(), alignments.located(row), strict=True)
+            yield key, [(kind, word(refs, i), word(hyps, j)) for kind, (i, j) in steps if kind != PASSED]
 
 
 def word_errors(
@@ -116,6 +133,8 @@ def word_errors(
     characters: bool = False,
     ignore_case: bool = False,
     exact: bool = False,
+    optional: bool = False,
+    fragments: bool = False,
     costs: Costs = Costs(),
 ) -> WordErrors:
     """Align the words of each hypothesis with those of the reference that has its key.
@@ -123,6 +142,7 @@ def word_errors(
     A missing hypothesis counts as empty (`mode` "all"), is left out ("present"), or raises `InputError` ("strict").
     Unless `exact`, sentence marks are dropped, Unicode forms and apostrophes are made alike, and so is case where
     only one side is written in capitals. With `characters`, the units are code points, and spaces do not count.
+    With `optional` a word in brackets is correct if left out, and with `fragments` `fi-` and `-sh` match `fish`.
     """
     texts = [t if isinstance(t, Text) else Text.of(name, t) for name, t in (("REF", ref), ("HYP", hyp))]
     (refs, hyps), key_names, names = number_tokens(texts)
@@ -133,30 +153,30 @@ def word_errors(
         Ragged(refs.words.items, refs.words.start[kept], refs.words.stop[kept]),
         Ragged(hyps.words.items, (hyps.words.start[partner] * found)[kept], (hyps.words.stop[partner] * found)[kept]),
     ]
-    if not (exact or ignore_case) and {_in_capitals(side, names) for side in sides} == {True, False}:
-        log.info("only one side is written in capitals, so case is ignored (--exact counts it)")
-        ignore_case = True
-
-    def plain(text: str) -> str:
-        text = text.casefold() if ignore_case else text
-        return text if exact or text.isascii() else unicodedata.normalize("NFC", text).translate(_APOSTROPHES)
-
-    def units(word: str) -> Sequence[str]:
-        return () if word in _SENTENCE_MARKS and not exact else plain(word) if characters else (plain(word),)
-
-    vocabulary = names
-    if characters or plain(names.text) != names.text or any(mark in names.text for mark in _SENTENCE_MARKS):
-        sides, vocabulary = respell(sides, names, units)
-    alignments = align(sides[0], sides[1], costs)
+    marked = texts[0].marked or texts[1].marked
+    if marked and not optional and "(" in names.text and any(map(in_brackets, names.tokens)):
+        log.info("words in brackets count as written, as in sclite; with --optional-words they may be left out")
+    rules = Rules(characters, ignore_case, exact, marked, optional)
+    sides, vocabulary = comparable(sides, names, rules)
+    alike = list(fragment_pairs(vocabulary.tokens)) if fragments else []
+    aligner = partial(align, sides[0], sides[1], costs, alike=alike)
     paired = int(found.sum())
     return WordErrors(
-        alignments.counts,
+        aligner().counts,
         missing=len(refs.keys) - paired,
         extra=len(hyps.keys) - paired,
         _keys=(refs.keys[kept], key_names),
         _words=(sides[0], sides[1], vocabulary),
-        _alignments=alignments,
+        _align=aligner,
     )
+
+
+def comparable(sides: list[Ragged], names: Spellings, rules: Rules = Rules()) -> tuple[list[Ragged], Spellings]:
+    """References and hypotheses, numbered anew so that the units that count as equal have one number."""
+    if not (rules.exact or rules.ignore_case) and {in_capitals(side, names) for side in sides} == {True, False}:
+        log.info("only one side is written in capitals, so case is ignored (--exact counts it)")
+        rules = rules._replace(ignore_case=True)
+    return respell(sides, names, rules.units) if rules.change(names) else (sides, names)
 
 
 def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Spellings, mode: Mode) -> np.ndarray:
@@ -188,11 +208,3 @@ def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Sp
     if len(extra):
         log.warning("skipped %d of the utterances in %s, as %s lacks them: %s", len(extra), hyp, ref, some(extra))
     return partner
-
-
-def _in_capitals(side: Ragged, vocabulary: Spellings) -> bool | None:
-    """Whether words from all over this side are in capitals; None if they are mixed, or their script has none."""
-    rows = range(0, len(side.start), len(side.start) // 30 + 1)
-    words = [word for row in rows for word in vocabulary.spell(side.row(row)[:100]) if word[0] not in "<["]
-    upper, lower = sum(map(str.isupper, words)), sum(word != word.upper() for word in words)
-    return True if upper > 20 * lower else False if lower > upper else None

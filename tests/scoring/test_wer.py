@@ -75,7 +75,6 @@ def test_a_vocabulary_that_outgrows_its_table():
         (b"a x\nb caf\xe9\n", "ref:2: .*iconv"),
         ("a x\n".encode("utf-16-le"), "iconv"),
         (b"a x\rb y\r", "carriage return"),
-        (b"a x (u1)\nb y (u2)\n", "key last"),
         (b"\n", "no utterances"),
     ],
 )
