@@ -19,7 +19,7 @@ class SearchOptions(NamedTuple):
     beam: float = 13.0
     lattice_beam: float = 6.0
     max_active: int = 7000  # HMMs, of three states each
-    min_active: int = 50
+    min_active: int = 200
 
 
 class Decoded(NamedTuple):
