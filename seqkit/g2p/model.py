@@ -19,7 +19,7 @@ KIND, VERSION = "g2p", 1
 FIRST_GRAPHONE = EOS_ID + 1  # as a word of the n-gram models
 MAX_LETTERS = 100  # in a word
 
-WIDTH, BEAM = 24, 4.0  # of the search for one guess: paths, and log10
+WIDTH, BEAM = 16, 3.5  # of the search for one guess: paths, and log10
 _BATCH = 1 << 14  # paths
 
 Graphone = tuple[str, tuple[str, ...]]  # a letter and its phones

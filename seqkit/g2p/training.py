@@ -86,7 +86,8 @@ def _flatten(rows: Sequence[Sequence[str]], symbols: list[str]) -> tuple[np.ndar
 
 
 def _discounts(histogram: np.ndarray, order: int) -> np.ndarray:
-    return np.array([0, 0.9, 1.4, 1.8])
+    """Fixed ones, chosen on held-out words. They beat the estimates from counts, for small lexicons above all."""
+    return np.array([0, 0.8, 1.4, 2.0])
 
 
 def _stress_scores(stresses: np.ndarray) -> list[float]:

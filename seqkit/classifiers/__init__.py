@@ -1,0 +1,1 @@
+"""Kernel classifiers: support and relevance vector machines, with posteriors."""

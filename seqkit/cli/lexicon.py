@@ -1,0 +1,61 @@
+"""`seqkit lexicon`: learn how words are pronounced, and guess new ones."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from seqkit.cli.arguments import LexiconPath, NewModel
+from seqkit.cli.common import group, keep_inputs
+
+log = logging.getLogger(__name__)
+app = group("Learn how words are pronounced, and guess new ones.")
+
+
+@app.command()
+def train_g2p(
+    lexicon: LexiconPath,
+    out: NewModel,
+    order: Annotated[int, typer.Option(min=1, max=32, help="Letters in the longest n-grams.")] = 8,
+    size: Annotated[int | None, typer.Option(min=1, help="Keep at most this many n-grams, of 20 bytes each.")] = None,
+) -> None:
+    """Learn from a lexicon how letters are pronounced.
+
+    Example: seqkit lexicon train-g2p lexicon.txt g2p.mdl
+    """
+    from seqkit import g2p
+    from seqkit.corpus.lexicon import read_lexicon
+
+    keep_inputs([lexicon], [out])
+    entries = g2p.lexicon_entries(read_lexicon(lexicon))
+    g2p.write_g2p(out, model := g2p.train(entries, order=order, size=size))
+    log.info("learnt %d pairs of a letter and its phones from %d pronunciations", len(model.graphones), len(entries))
+
+
+@app.command()
+def guess(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="From `seqkit lexicon train-g2p`.")],
+    words: Annotated[str, typer.Argument(metavar="WORDS", help="A list of words, or any text.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The new lexicon.")] = "-",
+    nbest: Annotated[int, typer.Option(min=1, max=100, help="The most pronunciations for a word.")] = 1,
+    probabilities: Annotated[bool, typer.Option(help="Write them too, as in Kaldi's lexiconp.txt.")] = False,
+    lexicon: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Guess only the words that this lexicon lacks.")
+    ] = None,
+    keys: Annotated[bool, typer.Option(help="Each line begins with a key, as in Kaldi's `text`.")] = False,
+) -> None:
+    """Guess pronunciations, and write them as a lexicon.
+
+    Example: seqkit lexicon guess --keys --lexicon lexicon.txt g2p.mdl data/train/text new-words.txt
+    """
+    from seqkit import g2p
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.g2p.word_lists import guessed_lines, words_to_guess
+    from seqkit.io.text import write_lines
+
+    keep_inputs([model, words, lexicon], [out])
+    if [model, words, lexicon].count("-") > 1:
+        raise typer.BadParameter("only one input can be standard input")
+    guesser = g2p.read_g2p(model)
+    wanted = words_to_guess(words, read_lexicon(lexicon) if lexicon else None, keyed=keys)
+    write_lines(out, guessed_lines(guesser, wanted, nbest, probabilities=probabilities))

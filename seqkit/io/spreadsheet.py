@@ -1,0 +1,192 @@
+"""Rows and columns of text, as spreadsheets, R and pandas save them: parted by tabs, semicolons, commas or spaces."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+
+import numpy as np
+
+from seqkit.errors import InputError
+from seqkit.io.files import AnyPath, display_name, open_input, open_output
+
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+−]?\d+)?%?")
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf", "--undefined--"))
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_RANGE = re.compile(r"(\d{1,9}) *- *(\d{1,9})?")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Columns are indexed from 0 here, but numbered from 1 for the user."""
+
+    name: str
+    header: list[str] | None
+    rows: list[list[str]]  # all as long, and never none
+    lines: list[int]  # of each row in the file
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+    def named(self, name: str) -> int | None:
+        """The column with this heading, in another letter case if need be."""
+        for form in (str, _folded):
+            found = [column for column, title in enumerate(self.header or ()) if form(title) == form(name)]
+            if len(found) > 1:
+                raise InputError(f"{self.name} has {len(found)} columns called '{name}'; give numbers, or rename them")
+            if found:
+                return found[0]
+        return None
+
+    def select(self, wanted: str) -> list[int]:
+        """The columns in a list of names, numbers and ranges, such as `F1,F2,7-9,12-`."""
+        columns: list[int] = []
+        for part in [wanted] if wanted in (self.header or ()) else map(str.strip, wanted.split(",")):
+            if span := _RANGE.fullmatch(f"{part}-{part}" if part.isdecimal() else part):
+                first, last = int(span[1]), int(span[2] or self.width)
+                if not 1 <= first <= last <= self.width:
+                    raise InputError(f"{self.name} has no column {part}; they are numbered from 1 to {self.width}")
+                columns += range(first - 1, last)
+            elif (column := self.named(part)) is not None:
+                columns.append(column)
+            else:
+                known = f"it has {', '.join(self.header)}" if self.header else "it has no header, so give numbers"
+                raise InputError(f"{self.name} has no column '{part}'; {known}")
+        return columns
+
+    def labels(self, column: int) -> list[str]:
+        labels = [unicodedata.normalize("NFC", " ".join(row[column].split())) for row in self.rows]
+        if "" in labels:
+            raise InputError(f"{self._place(labels.index(''), column)} is empty; fill it in, or remove the row")
+        return labels
+
+    def numbers(self, columns: Sequence[int]) -> np.ndarray:
+        """(rows, columns) float64, all finite."""
+        cells = [row[column] for row in self.rows for column in columns]
+        plain = "\0".join(cells).replace("−", "-").replace("_", "?")  # `float` would take 1_0
+        if "," in plain:
+            # A comma is a decimal mark unless points are, or it could part thousands wherever it stands.
+            marked = [index for index, cell in enumerate(cells) if "," in cell and _is_number(cell)]
+            if marked and ("." in plain or all(_THOUSANDS.fullmatch(cells[index].strip()) for index in marked)):
+                row, column = divmod(marked[0], len(columns))
+                raise InputError(
+                    f"{self._place(row, columns[column])} has '{cells[marked[0]]}', whose comma may mark decimals or "
+                    "thousands; save all numbers with a decimal point and no thousands separator"
+                )
+            plain = plain.replace(",", ".")
+        values = np.fromiter(map(_float, plain.split("\0")), np.float64, len(cells)).reshape(-1, len(columns))
+        if len(bad := np.argwhere(~np.isfinite(values))):
+            row, column = bad[0, 0], columns[bad[0, 1]]
+            raise InputError(
+                f"{self._place(row, column)} has '{self.rows[row][column]:.40}', which is not a number. Mend or "
+                "remove the row, or leave the column out with --columns."
+            )
+        return values
+
+    def _place(self, row: int, column: int) -> str:
+        title = f" ({self.header[column]})" if self.header else ""
+        return f"{self.name}:{self.lines[row]}: column {column + 1}{title}"
+
+
+def read_sheet(path: AnyPath, header: bool | None = None, titles: Iterable[str] = ()) -> Sheet:
+    """Read a table. By default the first row is a header if it has text above numbers, or one of `titles`."""
+    name = display_name(path)
+    delimiter, numbered = _rows(_text(path, name), name)
+    if numbered:
+        usual = Counter(_filled(row) for _, row in numbered).most_common(1)[0][0]
+        numbered = list(dropwhile(lambda item: _is_title(item[1], usual, delimiter == " "), numbered))
+    if header is None and numbered:
+        header = _is_header(numbered[0][1], [row for _, row in numbered[1:20]], set(map(_folded, titles)))
+    if len(numbered) <= bool(header):
+        raise InputError(f"{name} has no rows of data")
+    width = _filled(numbered[0][1]) if header else usual
+    for line, row in numbered:
+        if _filled(row) > width or len(row) < width:
+            raise InputError(
+                f"{name}:{line}: this row has {_filled(row)} cells, but {'the header has' if header else 'most have'} "
+                f"{width}. A cell with the separator in it needs quotes."
+            )
+    lines, rows = [line for line, _ in numbered], [row[:width] for _, row in numbered]
+    if header:
+        return Sheet(name, [" ".join(title.split()) for title in rows[0]], rows[1:], lines[1:])
+    return Sheet(name, None, rows, lines)
+
+
+def write_sheet(path: AnyPath, header: Sequence[str], values: np.ndarray) -> None:
+    """Write numbers as CSV."""
+    csv.writer(titles := io.StringIO(), lineterminator="\n").writerow(header)
+    with open_output(path) as file:
+        file.write(titles.getvalue().encode())
+        np.savetxt(file, values, "%.7g", ",")
+
+
+def _text(path: AnyPath, name: str) -> str:
+    with open_input(path) as file:
+        data = file.read()
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{name} is a workbook; save its sheet as CSV UTF-8")
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}:{line}: this is not UTF-8 text; save it as CSV UTF-8, or use `iconv`") from None
+    if "\0" in text:
+        raise InputError(f"{name} is not text. If it is an archive, write ark:{name}")
+    return text
+
+
+def _rows(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:
+    """The delimiter, and the rows that are not empty, each with its line number."""
+    lines = io.StringIO(text, newline="").readlines()
+    sample = [re.sub('"[^"]*"', "", line).strip() for line in lines[:200] if line.strip()]
+    delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in sample) > len(sample)), " ")
+    if delimiter == " ":
+        lines = [line.strip().replace("\t", " ") + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return delimiter, [(reader.line_num, row) for row in reader if _filled(row)]
+    except csv.Error as error:
+        raise InputError(f"{name}:{reader.line_num}: {error}; is a quotation mark left open?") from None
+
+
+def _filled(row: list[str]) -> int:
+    """The length of a row without the empty cells at its end."""
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
+
+
+def _is_title(row: list[str], usual: int, spaced: bool) -> bool:
+    """Whether a row above the table is a caption, a comment or Excel's `sep=;`."""
+    length, comment = _filled(row), " ".join(row).startswith("# ") and (row[0] != "#" or spaced)
+    return comment or (length <= max(1, usual // 2) < usual and not any(map(_is_number, row)))
+
+
+def _is_header(first: list[str], below: list[list[str]], titles: set[str]) -> bool:
+    if any(_folded(cell) in titles and not _is_number(cell) for cell in first):
+        return True
+    numeric = [cell for cell, *rest in zip(first, *below, strict=False) if 2 * sum(map(_is_number, rest)) > len(rest)]
+    words = [cell for cell in numeric if not _is_number(cell) and _folded(cell) not in _MISSING]
+    return 2 * len(words) > len(numeric) if numeric else not any(map(_is_number, first))
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def _folded(title: str) -> str:
+    return unicodedata.normalize("NFKC", " ".join(title.split())).casefold()
+
+
+def _float(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
