@@ -27,12 +27,17 @@ def group(summary: str) -> typer.Typer:
     return app
 
 
-def bundled(name: str, build: Callable[..., Any]) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Options that several commands share: the parameters of `build`, whose result is the argument `name`."""
+def bundled(
+    name: str, build: Callable[..., Any], omitted: Iterable[str] = ()
+) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Options that several commands share: the parameters of `build`, whose result is the argument `name`.
+
+    The command's `omitted` parameters become no options, and keep their defaults.
+    """
 
     def decorate(command: Callable[..., T]) -> Callable[..., T]:
         shared = inspect.signature(build).parameters
-        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
+        own = [p for p in inspect.signature(command).parameters.values() if p.name not in (name, *omitted)]
         parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
 
         @functools.wraps(command)

@@ -21,7 +21,7 @@ def decode(
     ] = None,
     max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 7000,
     min_active: Annotated[
-        int | None, typer.Option(min=0, help="Fewest HMMs kept in a frame. [default: 50; CTC 5]")
+        int | None, typer.Option(min=0, help="Fewest HMMs kept in a frame. [default: 200; CTC 5]")
     ] = None,
     lattices: Annotated[str | None, typer.Option(metavar="FILE", help="Write word lattices too.")] = None,
     lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind their paths may be.")] = 6.0,
@@ -65,6 +65,10 @@ def decode(
         )
     if (stream or stream_weight) and (ctc or loglikes or priors):
         raise typer.BadParameter("--stream needs audio or features as INPUT")
+    if lattices == paths[-1]:
+        raise typer.BadParameter("--lattices and HYP need a place each")
+    if blank and not ctc:
+        raise typer.BadParameter("--blank needs --ctc")
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.lm.ngram import read_ngram
@@ -76,9 +80,10 @@ def decode(
     from seqkit.search.lattice import Weights
 
     *_, lexicon, lm, source, hyp = paths
-    weights = Weights((0.75 if ctc else 15.0) if lm_weight is None else lm_weight, word_penalty)
-    min_active = (5 if ctc else 50) if min_active is None else min_active
-    options = SearchOptions(beam or (15.0 if ctc else 13.0), lattice_beam, max_active, min_active)
+    weights, usual = (outside.CTC_WEIGHTS, outside.CTC_OPTIONS) if ctc else (Weights(), SearchOptions())
+    weights = Weights(weights.lm_weight if lm_weight is None else lm_weight, word_penalty)
+    min_active = usual.min_active if min_active is None else min_active
+    options = SearchOptions(beam or usual.beam, lattice_beam, max_active, min_active)
     shards, tally = Shards(jobs, cmd), Tally(max_skipped)
     if ctc:
         tokens, shift = read_tokens(ctc), 0.02

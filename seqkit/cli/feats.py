@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -38,6 +38,10 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
         utt2spk: Utt2Spk = None,
         htk_config: Annotated[str | None, typer.Option(metavar="FILE", help="Give HCopy's values for FILE.")] = None,
         subtract_mean: Annotated[bool, typer.Option(help="Subtract each utterance's mean.")] = False,
+        min_duration: Annotated[float, typer.Option(min=0, help="Skip utterances of fewer seconds.")] = 0.0,
+        write_utt2dur: Annotated[
+            str | None, typer.Option("--write-utt2dur", metavar="TABLE", help="Write each one's seconds.")
+        ] = None,
         max_skipped: MaxSkipped = MAX_SKIPPED,
         *,
         given: dict[str, Any],
@@ -46,7 +50,7 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             raise typer.BadParameter(f"--form is '{form}'; choose one of {', '.join(forms)}")
         if utt2spk and not vtln_map:
             raise typer.BadParameter("--utt2spk needs --vtln-map")
-        from seqkit.frontend.extraction import Extraction, audio_of, extract
+        from seqkit.frontend.extraction import Extraction, audio_of, extract_timed
         from seqkit.io.table_writer import write_table
 
         hcopy = None
@@ -61,12 +65,16 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             from seqkit.frontend.speakers import read_warp_map
 
             job = job._replace(warps=read_warp_map(vtln_map, utt2spk))
-        with write_table(output) as out, Tally(max_skipped) as tally:
-            for key, frames in progress(extract(audio_of(audio, max_skipped), job, tally), "Features"):
+        lengths = write_table(write_utt2dur, text=True) if write_utt2dur else nullcontext({})
+        with lengths as utt2dur, write_table(output) as out, Tally(max_skipped) as tally:
+            for key, frames, seconds in progress(extract_timed(audio_of(audio, max_skipped), job, tally), "Features"):
+                if seconds < min_duration:
+                    tally.skip(key, f"it lasts {seconds:g} s, less than --min-duration")
+                    continue
                 frames = hcopy.finish(frames) if hcopy else frames
                 if subtract_mean:
                     frames -= frames.mean(axis=0, dtype="f8").astype("f4")
-                out[key] = frames
+                out[key], utt2dur[key] = frames, f"{seconds:.7g}"
                 tally.done += 1
 
     omitted = ["htk_config"] if forms else ["form"]
@@ -95,6 +103,7 @@ def cmvn(
     write_stats: Annotated[str | None, typer.Option(metavar="TABLE", help="Write the statistics of FEATS.")] = None,
     utt2spk: Utt2Spk = None,
     spk2utt: Annotated[str | None, typer.Option("--spk2utt", metavar="TABLE", help="The same, by lists.")] = None,
+    pooled: Annotated[bool, typer.Option("--global", help="Pool all frames; the statistics are one matrix.")] = False,
     norm_means: Annotated[bool, typer.Option(help="Subtract the mean.")] = True,
     norm_vars: Annotated[bool, typer.Option(help="Divide by the standard deviation.")] = False,
     reverse: Annotated[bool, typer.Option(help="Undo the normalisation that --stats describes.")] = False,
@@ -109,6 +118,7 @@ def cmvn(
         (not (output or write_stats), "give OUT, --write-stats or both"),
         (stats and write_stats, "give --stats or --write-stats, not both"),
         (utt2spk and spk2utt, "give --utt2spk or --spk2utt, not both"),
+        (pooled and (utt2spk or spk2utt or stats), "--global goes with neither speakers nor --stats"),
         (norm_vars and not norm_means, "--norm-vars needs --norm-means"),
         (reverse and not stats, "--reverse needs --stats"),
         (not re.fullmatch(r"([0-9]{1,9}(:[0-9]{1,9})*)?", skip_dims), "--skip-dims takes numbers, such as 13:14:15"),
@@ -118,7 +128,8 @@ def cmvn(
     from seqkit.features.cmvn import apply_cmvn
     from seqkit.frontend.speakers import Speakers, computed_stats, matrix_lookup
 
-    speakers, skip = Speakers(utt2spk, spk2utt), [int(column) for column in skip_dims.split(":") if column]
+    speakers = Speakers(utt2spk, spk2utt, pooled=pooled)
+    skip = [int(column) for column in skip_dims.split(":") if column]
 
     def normalise(source: str, lookup: Callable[[str], "ndarray"]) -> None:
         def change(key: str, frames: "ndarray") -> "ndarray":

@@ -1,12 +1,12 @@
 """Turns the fields of the feature options into command-line options, so that each is declared once."""
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
+from seqkit.cli.common import bundled
 from seqkit.errors import InputError
 from seqkit.features.options import FrameOptions, MelOptions, Options, options_of
 
@@ -20,37 +20,27 @@ _METAVARS = {"sample_frequency": "HZ", "window_type": "NAME", "tracker": "NAME"}
 def with_options(
     *kinds: type[FrameOptions], omitted: Sequence[str] = ()
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of these kinds. Its parameter `given` gets those that the user set, by field name.
-
-    The command's `omitted` parameters become no options, and keep their defaults.
-    """
+    """Give a command the options of these kinds. Its parameter `given` gets those that the user set, by name."""
     declared: dict[str, list[tuple[str, Any]]] = {}
     for kind in kinds:
         for item in kind.settable():
             declared.setdefault(item.name, []).append((kind.kind, item))
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(command)
-        def run(**values: Any) -> None:
-            values.pop("allow_downsample")
-            given = {name: value for name in declared if (value := values.pop(name)) is not None}
-            command(**values, given=given)
+    def parameter(name: str, kind: Any, option: Any) -> inspect.Parameter:
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None)
 
-        def parameter(name: str, kind: Any, option: Any) -> inspect.Parameter:
-            return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=kind | None)
+    # Kaldi's configuration files have this one. We always resample down.
+    parameters = [parameter("allow_downsample", bool, typer.Option(None, hidden=True))]
+    for name, uses in declared.items():
+        item = uses[0][1]
+        text = f"{item.metadata['help']}  [{_defaults(uses, len(kinds))}]"
+        parameters.append(parameter(name, item.type, typer.Option(None, help=text, metavar=_METAVARS.get(name))))
 
-        parameters = [p for p in inspect.signature(command).parameters.values() if p.name not in ("given", *omitted)]
-        for name, uses in declared.items():
-            item = uses[0][1]
-            text = f"{item.metadata['help']}  [{_defaults(uses, len(kinds))}]"
-            parameters.append(parameter(name, item.type, typer.Option(None, help=text, metavar=_METAVARS.get(name))))
-        # Kaldi's configuration files have it. We always resample down.
-        parameters.append(parameter("allow_downsample", bool, typer.Option(None, hidden=True)))
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in parameters}
-        return run
+    def given(**values: Any) -> dict[str, Any]:
+        return {name: values[name] for name in declared if values[name] is not None}
 
-    return decorate
+    given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return bundled("given", given, omitted)
 
 
 def _defaults(uses: list[tuple[str, Any]], kinds: int) -> str:

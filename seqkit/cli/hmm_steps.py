@@ -8,6 +8,7 @@ from seqkit.cli.arguments import Alignments, Beam, Data, LexiconPath, Model, New
 from seqkit.cli.common import MaxSkipped, Seed
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, Tally, log
+from seqkit.io.guard import may_replace
 
 NewStatistics = Annotated[str, typer.Argument(metavar="OUT", help="The statistics to write.")]
 
@@ -157,6 +158,7 @@ def update(
     from seqkit.acoustic import updates
     from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
 
+    may_replace(model)
     old = read_acoustic_model(model)
     total, _ = updates.sum_statistics([stats], old)
     new = updates.update(old, total, min_count=min_gaussian_occupancy, remove=remove_low_count_gaussians)
@@ -192,6 +194,7 @@ def tree(
     from seqkit.pipelines import steps
     from seqkit.pipelines.schedule import default_sizes
 
+    may_replace(model)
     hmms = read_acoustic_model(model)
     hmms = steps.with_lda(hmms, lda) if lda else hmms
     with Tally(max_skipped) as tally, steps.aligned_passes(data, alignments, hmms, tally, out) as passes:

@@ -7,15 +7,20 @@ from typing import Annotated, Any
 import typer
 
 from seqkit.cli.common import Json, report, single
+from seqkit.errors import InputError, Tally
+from seqkit.io.files import first_bytes
+from seqkit.io.signatures import ARPA, LATTICES, TEXT_LATTICES
 
 app = single()
 
 Figures = dict[str, Any]
 
+_PREAMBLE = 1 << 16  # bytes within which a text format shows itself
+
 
 @app.command()
 def info(
-    path: Annotated[str, typer.Argument(metavar="FILE", help="A model, table, audio file or data directory.")],
+    path: Annotated[str, typer.Argument(metavar="FILE", help="A model, table, lattices, audio or data directory.")],
     as_json: Json = False,
 ) -> None:
     """Say what a file is and what it holds.
@@ -42,13 +47,9 @@ def _data_directory(path: str) -> Figures | None:
 
 
 def _model(path: str) -> Figures | None:
-    from seqkit.io.files import open_input
     from seqkit.io.models import is_model, read_model
 
-    if not os.path.isfile(path):
-        return None
-    with open_input(path) as file:
-        start = file.read(64)
+    start = first_bytes(path)
     if not is_model(start) and b"<TransitionModel>" not in start:  # `read_model` has advice for Kaldi's
         return None
     model = read_model(path)
@@ -56,13 +57,37 @@ def _model(path: str) -> Figures | None:
     return {"kind": model.kind, "version": model.version, "info": model.info, "arrays": arrays}
 
 
+def _lattices(path: str) -> Figures | None:
+    if not (LATTICES.match(start := first_bytes(path, _PREAMBLE)) or TEXT_LATTICES.search(start)):
+        return None
+    from seqkit.search.lattice_table import read_lattices
+    from seqkit.search.lattice_tasks import summarise
+
+    return {"kind": "lattices", **summarise(read_lattices(path, tally=Tally()))}
+
+
+def _arpa(path: str) -> Figures | None:
+    if not ARPA.search(first_bytes(path, _PREAMBLE)):
+        return None
+    from seqkit.lm.ngram import read_ngram
+
+    model = read_ngram(path)
+    unknown = model.words[model.unknown] if model.unknown >= 0 else None
+    return {"kind": "ARPA language model", "order": model.order, "ngrams": model.counts, "unknown_word": unknown}
+
+
 def _table(path: str) -> Figures:
     from seqkit.io.summaries import measure_table, summarise
 
-    return summarise(measure_table(path))
+    try:
+        return summarise(measure_table(path))
+    except InputError as error:
+        raise InputError(
+            f"this is no model, lattice or data directory, and it fails as audio or a table: {error}"
+        ) from None
 
 
-_DESCRIBERS = (_data_directory, _model, _table)  # each gives None for a file that is not its kind
+_DESCRIBERS = (_data_directory, _model, _lattices, _arpa, _table)  # each gives None for a file of another kind
 
 
 def _outline(figures: Figures, indent: str = "") -> Iterator[str]:

@@ -211,14 +211,12 @@ def _log_counts(counts: list[int]) -> None:
 
 def _holds_model(path: str) -> bool | None:
     """Whether a file is a model. None if it is empty or absent, or is a stream, which can be read only once."""
-    from seqkit.io.files import open_input
+    from seqkit.io.files import first_bytes
     from seqkit.io.models import is_model
+    from seqkit.io.signatures import ARPA
 
-    if path == "-" or path.startswith("/dev/") or not os.path.isfile(path):
-        return None
-    with open_input(path) as file:
-        start = file.read(1 << 16)
-    return bool(is_model(start) or re.search(rb"\\data\\\s+ngram ", start)) if start else None
+    start = b"" if path.startswith("/dev/") else first_bytes(path, 1 << 16)
+    return bool(is_model(start) or ARPA.search(start)) if start else None
 
 
 def _refuse_models(texts: list[str]) -> None:

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +13,13 @@ import typer
 from typer.core import TyperOption
 
 from seqkit.errors import InputError
+from seqkit.io.guard import watching
 
 log = logging.getLogger("seqkit")
 
 _TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
+_IGNORED = ("--verbose", "--print-args")  # every Kaldi program takes them, and its scripts pass them
+_LARGEST = {float: 1e30, int: 2**63 - 1}  # scores are float32, and kernels take 64-bit integers
 
 
 def run_command(name: str, args: list[str]) -> int:
@@ -33,7 +37,9 @@ def run_command(name: str, args: list[str]) -> int:
             if not app.registered_callback and name not in ("run", "recipe"):  # these pass their arguments on
                 args = _kaldi_style(args, command)
                 command.params += _shared_options()
-            command.main(args, prog_name=title, help_option_names=["-h", "--help"])
+                _check_numbers(command)
+            with watching(args):
+                command.main(args, prog_name=title, help_option_names=["-h", "--help"])
         except SystemExit as done:
             return int(done.code or 0)
         except typer.BadParameter as error:
@@ -71,9 +77,25 @@ def _shared_options() -> list[TyperOption]:
     return options  # type: ignore[return-value]
 
 
+def _check_numbers(command: Any) -> None:
+    """Have the command refuse NaN, which passes every test of a range, and numbers too large to compute with."""
+    run = command.callback
+
+    def checked(**given: Any) -> Any:
+        for param in command.params:
+            value = given.get(param.name)
+            for number in value if isinstance(value, list | tuple) else [value]:
+                if (limit := _LARGEST.get(type(number))) and not abs(number) <= limit:
+                    raise typer.BadParameter(f"{number} is not a finite number within {limit:.0e}", param=param)
+        return run(**given)
+
+    command.callback = checked
+
+
 def _kaldi_style(args: list[str], command: Any) -> list[str]:
     """Put the lines of --config files before the other options, and respell `--use_energy=false` as typer has it."""
     flags = {param.opts[0]: param for param in command.params if getattr(param, "is_flag", False)}
+    whole = {param.opts[0] for param in command.params if param.type.name.startswith("int")}
     known = {spelling for param in command.params for spelling in (*param.opts, *param.secondary_opts)}
 
     def respell(arg: str) -> list[str]:
@@ -85,6 +107,10 @@ def _kaldi_style(args: list[str], command: Any) -> list[str]:
             return [name] if _TRUTH[value.lower()] else flags[name].secondary_opts[:1]
         if name in flags and equals:
             raise typer.BadParameter(f"{name} is {value}; it must be true or false")
+        if name in _IGNORED and name not in known and equals:
+            return []
+        if name in whole:  # Kaldi's rate is a float
+            value = re.sub(r"(?<=\d)\.0*$", "", value)
         return [name + equals + value]
 
     configured, given, rest = [], [], iter(args)
@@ -93,7 +119,7 @@ def _kaldi_style(args: list[str], command: Any) -> list[str]:
             given += [arg, *rest]
         elif arg.partition("=")[0] == "--config" and (path := arg.partition("=")[2] or next(rest, "")):
             for number, option in _read_config(path):
-                if option.partition("=")[0].replace("_", "-") not in {*known, "--num-threads"}:
+                if option.partition("=")[0].replace("_", "-") not in {*known, *_IGNORED, "--num-threads"}:
                     raise InputError(f"{path}:{number}: '{option}' is not one of this command's options (see --help)")
                 configured += respell(option)
         else:

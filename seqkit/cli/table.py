@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import closing, nullcontext
 from typing import Annotated, Any, Literal
 
 import typer
@@ -33,6 +34,7 @@ def copy(
         typer.Option(min=0.001, max=1000, help="Their frame shift, in ms. [default: an HTK input's, or 10]"),
     ] = None,
     htk_checksum: Annotated[bool, typer.Option(help="End each with a checksum, as _K does.")] = False,
+    write_num_frames: Annotated[str | None, typer.Option(metavar="TABLE", help="Write each matrix's rows.")] = None,
     kind: Kind = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -42,6 +44,7 @@ def copy(
     """
     from seqkit.io.entries import table_entries
     from seqkit.io.specifiers import parse_source
+    from seqkit.io.table_writer import write_table
 
     if htk_kind:
         from seqkit.io.htk_folder import write_htk_folder
@@ -53,10 +56,11 @@ def copy(
     elif htk_period or htk_checksum:
         raise typer.BadParameter("to write HTK files, name their kind too, for example --htk-kind USER")
     else:
-        from seqkit.io.table_writer import write_table
-
         writer = write_table(output, compress=compression_method if compress else 0)
-    _write(table_entries(parse_source(table, kind), kind), writer, kind, Tally(max_skipped), expand=True)
+    kind = "matrix" if write_num_frames else kind
+    with write_table(write_num_frames, text=True) if write_num_frames else nullcontext() as frames:
+        entries = table_entries(parse_source(table, kind), kind)
+        _write(entries, writer, kind, Tally(max_skipped), expand=True, frames=frames)
 
 
 @app.command()
@@ -73,8 +77,6 @@ def subset(
 
     Example: seqkit table subset --include data/dev/utt2spk all.ark dev.ark
     """
-    from contextlib import closing
-
     from seqkit.io.entries import chosen_entries
     from seqkit.io.mlf import keyed_words
     from seqkit.io.table_writer import write_table
@@ -114,7 +116,7 @@ def info(
         report(summarise(measures), as_json)
 
 
-def _write(entries: Iterable[Any], writer: Any, kind: Any, tally: Tally, *, expand: bool) -> None:
+def _write(entries: Iterable[Any], writer: Any, kind: Any, tally: Tally, *, expand: bool, frames: Any = None) -> None:
     from seqkit.io.audio import Recording, Wave
     from seqkit.io.compression import Compressed
     from seqkit.io.entries import checked
@@ -130,4 +132,6 @@ def _write(entries: Iterable[Any], writer: Any, kind: Any, tally: Tally, *, expa
     with writer as out, tally:
         for entry in entries:
             with tally.utterance(entry.key):
-                out[entry.key] = entry.load(prepared)
+                out[entry.key] = item = entry.load(prepared)
+                if frames is not None:
+                    frames[entry.key] = str(len(item))

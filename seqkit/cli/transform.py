@@ -13,6 +13,7 @@ from seqkit.cli.projection_options import Smoothing, kernel_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.features.options import KINDS
+from seqkit.io.guard import may_replace
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -147,6 +148,7 @@ def mllt(
     from seqkit.io.tables import save_matrix
     from seqkit.pipelines.steps import aligned_passes, use_input
 
+    may_replace(model)
     hmms = read_acoustic_model(model)
     if hmms.unadapted:
         raise typer.BadParameter("MLLT comes before speaker-adaptive training; give the model from before that")
@@ -209,6 +211,7 @@ def mllr(
     from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
     from seqkit.pipelines.steps import aligned_passes, use_input
 
+    may_replace(model)
     hmms = read_acoustic_model(model)
     with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
         use_input(passes, hmms, transforms)

@@ -13,7 +13,7 @@ from seqkit.corpus.segments import AudioEntry, Segment, decoded
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.mlf import keyed_words
-from seqkit.io.scp import Entry, duplicate, parse_scp
+from seqkit.io.scp import Entry, duplicate, homes_of, parse_scp
 from seqkit.io.text import read_lines
 
 log = logging.getLogger(__name__)
@@ -162,7 +162,7 @@ def scan_data_dir(path: AnyPath, findings: Findings) -> DataDir:
     if not entries and not findings.errors:
         findings.errors.append(f"{listing} is empty; check the command that wrote it")
     if recordings and os.path.exists(cuts):
-        listing, segments = cuts, _scan_segments(cuts, findings)
+        listing, segments = cuts, scan_segments(cuts, findings)
         if not (segments or findings.errors or findings.skipped):
             findings.errors.append(f"{cuts} is empty; remove it to use each recording whole")
         if _overlap({segment.recording: 0 for segment in segments.values()}, cuts, recordings, wav, findings):
@@ -201,8 +201,7 @@ def scan_fields(path: AnyPath, findings: Findings) -> Iterator[tuple[int, str, l
 
 def scan_scp(path: str, findings: Findings) -> dict[str, Entry]:
     """`read_scp`, going on after a bad line."""
-    folder = os.path.dirname(os.path.abspath(path))
-    homes = (folder, os.path.dirname(folder))
+    homes = homes_of(path)
     with suppress(InputError, OSError):
         return parse_scp(read_lines(path), path, homes)
     entries: dict[str, Entry] = {}
@@ -234,7 +233,7 @@ def scan_speakers(path: str, findings: Findings) -> tuple[dict[str, str] | None,
     return speaker, spk2utt
 
 
-def _scan_segments(path: str, findings: Findings) -> dict[str, Segment]:
+def scan_segments(path: str, findings: Findings) -> dict[str, Segment]:
     segments = {}
     for number, key, fields in scan_fields(path, findings):
         where = f"{path}:{number}"

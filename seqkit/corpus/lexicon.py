@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -46,10 +46,7 @@ class Lexicon:
 
     def find(self, word: str) -> int | None:
         """The index of `word`, or of the one entry that differs only in case, Unicode form or kind of apostrophe."""
-        found = self._index.get(word)
-        if found is None:  # Polish and polish may both be listed, so keep the case as long as it helps
-            found = self._by_form.get(_plain(word))
-        return self._by_letters.get(caseless(word)) if found is None else found
+        return self._spellings.find(word)
 
     def pronunciations(self, word: int) -> list[list[str]]:
         """The phones of each way to say the word with this index."""
@@ -113,8 +110,23 @@ class Lexicon:
         return [self.phones[phone] for phone in self.pron_phones[self.first_phone[pron] : self.first_phone[pron + 1]]]
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+    def _spellings(self) -> "Spellings":
+        return Spellings(self.words)
+
+
+class Spellings:
+    """Finds words in a list: as they stand, or else whatever their case, Unicode form and kind of apostrophe."""
+
+    def __init__(self, words: Sequence[str], index: Mapping[str, int] | None = None) -> None:
+        self.words = words
+        self._index = index or dict(zip(words, range(len(words)), strict=True))
+
+    def find(self, word: str) -> int | None:
+        """None if no entry fits, or if several fit equally well."""
+        found = self._index.get(word)
+        if found is None:  # Polish and polish may both be listed, so keep the case as long as it helps
+            found = self._by_form.get(_plain(word))
+        return self._by_letters.get(caseless(word)) if found is None else found
 
     @cached_property
     def _by_form(self) -> dict[str, int | None]:

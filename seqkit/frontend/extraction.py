@@ -14,6 +14,7 @@ from seqkit.features.streams import compute_features, compute_warped
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.entries import TableEntry, checked, table_entries
 from seqkit.io.specifiers import parse_source
+from seqkit.jobs.batches import batched
 from seqkit.native.threads import ordered_map
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Outcome(NamedTuple):
     rate: int  # of the recording; 0 if it could not be read
     frames: np.ndarray | None
     problem: str = ""
+    seconds: float = 0.0
 
 
 class RateTooLow(InputError):
@@ -56,20 +58,17 @@ def audio_of(spec: str, max_skipped: float) -> Iterable[Audio]:
 
 def extract(entries: Iterable[Audio], job: Extraction, tally: Tally) -> Iterator[tuple[str, np.ndarray]]:
     """The key and features of each usable entry, in order. The others go to `tally.skip`."""
-    return usable(ordered_map(functools.partial(extract_batch, job), batches(entries)), job, tally)
+    return ((key, frames) for key, frames, _ in extract_timed(entries, job, tally))
+
+
+def extract_timed(entries: Iterable[Audio], job: Extraction, tally: Tally) -> Iterator[tuple[str, np.ndarray, float]]:
+    """`extract`, with the seconds of audio that each had."""
+    return _checked(ordered_map(functools.partial(extract_batch, job), batches(entries)), job, tally)
 
 
 def batches(entries: Iterable[Audio]) -> Iterator[list[Audio]]:
     """Short utterances share an item, since handing one over costs as much as analysing a second of audio."""
-    batch, seconds = [], 0.0
-    for entry in entries:
-        batch.append(entry)
-        seconds += rough_seconds(entry)
-        if seconds >= _BATCH or len(batch) == 256:
-            yield batch
-            batch, seconds = [], 0.0
-    if batch:
-        yield batch
+    return batched(entries, lambda entry: max(rough_seconds(entry), _BATCH / 256), _BATCH)
 
 
 def rough_seconds(entry: Audio) -> float:
@@ -91,18 +90,25 @@ def extract_batch(job: Extraction, entries: list[Audio]) -> list[Outcome]:
 
 
 def _outcome(job: Extraction, entry: Audio) -> Outcome:
-    key, rate, frames = entry.key, 0, None
+    key, rate, frames, heard = entry.key, 0, None, 0
+
+    def counted(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        nonlocal heard
+        for block in blocks:
+            heard += len(block)
+            yield block
+
     try:
         if job.warps is not None and key not in job.warps:
             raise UtteranceError("--vtln-map has no factor for it, or for its speaker")
         rate, options, samples = _samples(job, entry)
         if samples is not None and job.warps is not None:
-            frames = compute_warped(samples, options, [job.warps[key]], key)[0]
+            frames = compute_warped(counted(samples), options, [job.warps[key]], key)[0]
         elif samples is not None:
-            frames = compute_features(samples, options, key)
+            frames = compute_features(counted(samples), options, key)
     except UtteranceError as error:
         return Outcome(key, entry.where, rate, None, str(error))
-    return Outcome(key, entry.where, rate, frames)
+    return Outcome(key, entry.where, rate, frames, seconds=heard / (options.sample_frequency or rate))
 
 
 def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float], blocks: int | None = None) -> np.ndarray:
@@ -137,9 +143,15 @@ def too_low(where: str, key: str, rate: int, target: int | None) -> RateTooLow:
 
 def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> Iterator[tuple[str, np.ndarray]]:
     """Skip what failed, and stop at a sample rate that would make the features unlike the others."""
+    return ((key, frames) for key, frames, _ in _checked(results, job, tally))
+
+
+def _checked(
+    results: Iterable[list[Outcome]], job: Extraction, tally: Tally
+) -> Iterator[tuple[str, np.ndarray, float]]:
     target, first = job.options.sample_frequency, None
     for outcome in chain.from_iterable(results):
-        key, where, rate, frames, problem = outcome
+        key, where, rate, frames, problem, seconds = outcome
         if problem:
             tally.skip(key, problem)
             continue
@@ -151,7 +163,7 @@ def usable(results: Iterable[list[Outcome]], job: Extraction, tally: Tally) -> I
                 f"{where}: '{key}' is {rate} Hz, but '{first.key}' is {first.rate} Hz. Features at different rates "
                 f"cannot share a model. Pass --sample-frequency {min(rate, first.rate)} to resample them all."
             )
-        yield key, frames
+        yield key, frames, seconds
 
 
 @functools.lru_cache(maxsize=16)

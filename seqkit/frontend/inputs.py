@@ -16,7 +16,7 @@ from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.extraction import Audio, Extraction, at_rate, corpus_rate, extract
 from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import ArchiveWriter, has_features, read_features
-from seqkit.frontend.warped_source import warp_model_of
+from seqkit.frontend.warped_source import MappedSource, warp_model_of
 from seqkit.frontend.warping import Voices
 from seqkit.io.entries import TableEntry, checked, load_value, table_entries
 from seqkit.io.files import AnyPath
@@ -102,6 +102,7 @@ def open_features(
         if not (options := source and source.options):
             entries = list(entries)
             source = FeatureSource.of(options := at_rate(options_of("mfcc", for_models=True), corpus_rate(entries)))
+        _check_warped(name, None, source)
         warps = None
         if vtln:
             voices = Voices(entries := list(entries), data.speaker if data else None, channel, allow_upsample)
@@ -127,6 +128,7 @@ def _stored(data: DataDir, wanted: FeatureSource | None, tally: Tally) -> Featur
             f"the features in {data.folder} do not fit the model: {difference}. Compute them again with "
             "`seqkit data features`, or remove feats.scp to have them computed from the audio."
         )
+    _check_warped(data.folder, source, wanted)
     keys = [key for key in data.keys if key in values]
     if not keys:
         found = f"has '{min(values)}'" if values else "is empty"
@@ -138,6 +140,16 @@ def _stored(data: DataDir, wanted: FeatureSource | None, tally: Tally) -> Featur
         return _ordered(source, {key: frames[key] for key in keys}, values, data.speaker, cmvn)
     entries = (TableEntry(key, index, lambda key=key: load_value(values[key], "matrix")) for key in keys)  # type: ignore[misc]
     return _gathered(index, _loaded(entries, tally), values, data, source or wanted, tally)
+
+
+def _check_warped(name: str, found: FeatureSource | None, wanted: FeatureSource | None) -> None:
+    """A warp of 1 is a fair guess, as in the first pass of Kaldi's recipes, so this is no error."""
+    if isinstance(wanted, MappedSource) and not (isinstance(found, MappedSource) or warp_model_of(found)):
+        log.warning(
+            "the model was trained with --vtln-map, but %s is not warped, so results will be worse. Give these "
+            "speakers' factors to `seqkit data features --vtln-map`, or train on `seqkit transform vtln`",
+            name,
+        )
 
 
 def _table(spec: str) -> tuple[Iterable[TableEntry], bool]:

@@ -11,10 +11,13 @@ import numpy as np
 from seqkit.errors import InputError, Tally, UtteranceError, log
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.features.options import MfccOptions
-from seqkit.io.files import open_input
-from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, write_table
+from seqkit.io.files import first_bytes
+from seqkit.io.specifiers import is_specifier
+from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, save_matrix, write_table
 
 Lookup = Callable[[str], np.ndarray]
+
+_EVERYONE = "global"
 
 
 class Partner:
@@ -31,9 +34,13 @@ class Partner:
 
 
 class Speakers:
-    """`speakers[key]`, from either of Kaldi's two tables. With neither, each utterance is its own speaker."""
+    """`speakers[key]`, from either of Kaldi's two tables. With neither, each utterance is its own speaker.
 
-    def __init__(self, utt2spk: str | None = None, spk2utt: str | None = None) -> None:
+    If `pooled`, all have the same one.
+    """
+
+    def __init__(self, utt2spk: str | None = None, spk2utt: str | None = None, *, pooled: bool = False) -> None:
+        self.pooled = pooled
         name = utt2spk or spk2utt
         table: dict[str, str] = {}
         for first, rest in read_tokens(name) if name else ():
@@ -46,7 +53,7 @@ class Speakers:
         self._partner = Partner(name, table) if name else None
 
     def __getitem__(self, key: str) -> str:
-        return self._partner[key] if self._partner else key
+        return self._partner[key] if self._partner else _EVERYONE if self.pooled else key
 
 
 def read_warp_map(spec: str, utt2spk: str | None = None) -> dict[str, float]:
@@ -74,9 +81,8 @@ def matrix_lookup(spec: str, speakers: Speakers) -> Lookup:
 
 def _is_one_matrix(spec: str) -> bool:
     if not os.path.isfile(spec):  # as in Kaldi, all that is no specifier: `x.ark:12`, or a command
-        return not {"ark", "scp"} & {word.strip() for word in spec.partition(":")[0].split(",")}
-    with open_input(spec) as file:
-        return file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\0B", b"["))
+        return not is_specifier(spec)
+    return first_bytes(spec).removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\0B", b"["))
 
 
 @contextmanager
@@ -91,7 +97,8 @@ def computed_stats(
 
     stats: dict[str, np.ndarray] = {}
     with ExitStack() as stack:
-        out = stack.enter_context(write_table(output)) if output else None
+        one_matrix = speakers.pooled and output and not is_specifier(output)  # as in Kaldi
+        out = stack.enter_context(write_table(output)) if output and not one_matrix else None
         copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "feats.ark") if keep else os.devnull
         tally = Tally(max_skipped)
         with write_table(copy) as kept:
@@ -112,3 +119,5 @@ def computed_stats(
             for speaker in sorted(stats):
                 out[speaker] = stats[speaker]
         yield copy, lambda key: stats[speakers[key]]
+        if one_matrix:
+            save_matrix(str(output), stats[_EVERYONE])

@@ -16,9 +16,10 @@ import numpy as np
 from seqkit.corpus.datadir import DataDir, anchored, write_tables
 from seqkit.errors import InputError, log
 from seqkit.features.cmvn import cmvn_stats
+from seqkit.frontend.audio_digest import audio_files, replaced_file, sampled_digest
 from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.warped_source import restore_source
-from seqkit.io.files import AnyPath, open_output, settle
+from seqkit.io.files import AnyPath, draft_of, open_output, settle
 from seqkit.io.objects import encode_object
 from seqkit.io.tables import load_matrix, read_matrices, read_scp
 from seqkit.io.text import read_lines
@@ -105,6 +106,8 @@ def write_features(
             "audio": _audio_digest(folder),
             "speakers": _speaker_digest(data, frames),
             "index": _digest(f"{key} {value}" for key, value in feats.values.items()),
+            "recordings": sampled_digest(audio_files(folder)),
+            "archive": sampled_digest([draft_of(path("feats.ark"))]),
         }
         record = {"version": _VERSION, "source": source.store(), "copied": not in_place, "digests": digests}
         files[RECORD].write(f"{json.dumps(record, indent=2)}\n".encode())
@@ -114,7 +117,7 @@ def write_features(
 
 
 def read_features(data: DataDir) -> Stored:
-    """What the directory holds. Raises `InputError` if its audio list has changed since the features were made."""
+    """What the directory holds. Raises `InputError` if its audio has changed since the features were made."""
     folder = data.folder
     index, record_path = os.path.join(folder, "feats.scp"), os.path.join(folder, RECORD)
     again = f"compute them again with `seqkit data features {folder} {folder}` and the options they need"
@@ -138,6 +141,11 @@ def read_features(data: DataDir) -> Stored:
     values = {line.partition(" ")[0]: f"{archive}:{line.rpartition(':')[2]}" for line in lines}
     if listed != _digest(lines) or frames.keys() != values.keys():
         raise InputError(f"{folder}: feats.scp or utt2num_frames was changed after the features were made; {again}")
+    made = os.path.getmtime(record_path)
+    if changed := replaced_file(folder, record["digests"].get("recordings"), made):
+        raise InputError(f"{folder}: the features are older than their audio, such as {changed}; {again}")
+    if record["digests"].get("archive") not in (None, sampled_digest([archive])):
+        raise InputError(f"{archive} is missing, or was changed after the features were made; {again}")
     statistics = os.path.join(folder, "cmvn.ark")
     current = os.path.exists(statistics) and speakers == _speaker_digest(data, values)
     return Stored(values, source, frames, dict(read_matrices(statistics, dtype=np.float64)) if current else None)

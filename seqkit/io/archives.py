@@ -11,12 +11,13 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.io.audio import SIGNATURE, Recording
+from seqkit.io.audio import Recording
 from seqkit.io.cursor import Cursor, damaged
 from seqkit.io.htk import decode_htk, htk_header
 from seqkit.io.mlf import is_mlf, keyed_words
 from seqkit.io.objects import BINARY, NEWLINE, Kind, Posterior, kind_of, not_a_table, read_object, split_tokens
 from seqkit.io.scp import duplicate
+from seqkit.io.signatures import AUDIO, misplaced
 from seqkit.io.text import decode_lines
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def key_of_file(path: str) -> str:
 
 def read_whole(cursor: Cursor, name: str, kind: Kind | None, double: bool) -> Any:
     """The object of a file that holds just one."""
-    if SIGNATURE.match(start := cursor.peek(12)):
+    if AUDIO.match(start := cursor.peek(12)):
         return Recording(name, data=cursor.rest(), piped=not cursor.stream.seekable())
     if htk_header(start):
         return decode_htk(cursor.rest())
@@ -63,11 +64,13 @@ def scan_archive(stream: IO[bytes], name: str, kind: Kind | None = None, double:
         for line, key, words in keyed_words(decode_lines(cursor.rest().split(b"\n"), name), name):
             yield Found(key, f"{name}:{line}", 0, words)
         return
-    if SIGNATURE.match(start) or htk_header(start) or (_KEYLESS.match(start) and kind != "tokens"):
+    if AUDIO.match(start) or htk_header(start) or (_KEYLESS.match(start) and kind != "tokens"):
         with located(name):
             item = read_whole(cursor, name, kind, double)
         yield Found(key_of_file(name), name, 0, item)
         return
+    if b" \0" not in start and (finding := misplaced(start, "a table")):  # an archive itself is none of those
+        raise InputError(f"{name}: {finding}")
     seen: dict[str, str] = {}
     guess, binary = kind, False
     while True:

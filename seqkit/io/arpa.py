@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.io.signatures import misplaced
 from seqkit.io.text import decode_line
 from seqkit.io.vocabulary import (
     FULL,
@@ -127,7 +128,7 @@ def _read_header(file: IO[bytes], name: str) -> tuple[list[int], int]:
         line = raw.removeprefix(b"\xef\xbb\xbf").strip()
         if counts is None and (what := next((what for mark, what in _FOREIGN.items() if line.startswith(mark)), "")):
             raise InputError(f"{name} is {what}.")
-        if b"\0" in line or b"\r" in line:
+        if b"\0" in line or b"\r" in line or (number == 1 and misplaced(raw, "text")):
             decode_line(raw, name, number)
         if line == b"\\data\\":
             counts = []

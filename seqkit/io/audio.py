@@ -30,7 +30,6 @@ EXTENSIONS: tuple[str, ...] = (
     ".m4a",
 )
 EXTENSIONS += (".aif", ".aiff", ".aifc", ".au", ".caf", ".w64", ".rf64")
-SIGNATURE = re.compile(rb"(RIFF|RIFX|RF64)....WAVE|NIST_1A\n|fLaC[\0\x80]|OggS\0|FORM....AIF|ID3[\2-\4]", re.DOTALL)
 _BLOCK = 2**20  # samples decoded at a time, so that a false length in a header allocates nothing
 _told: dict[tuple, object] = {}
 

@@ -16,6 +16,7 @@ from seqkit.io.audio import EXTENSIONS, Recording, Wave
 from seqkit.io.compression import Compressed
 from seqkit.io.cursor import Cursor, damaged
 from seqkit.io.files import display_name, open_input
+from seqkit.io.guard import note_input
 from seqkit.io.objects import KINDS, Kind, Posterior, kind_of, read_object
 from seqkit.io.pipes import command_output, read_pipe
 from seqkit.io.scp import duplicate, locate, parse_scp, read_scp, select
@@ -178,6 +179,7 @@ def load_value(value: str, kind: Kind | None = None, double: bool = False) -> An
     try:
         if offset is not None:
             with open(source, "rb", buffering=0) as file:
+                note_input(file)
                 file.seek(offset)
                 if not (cursor := Cursor(file, offset)).peek(1):
                     raise damaged("the file ends before this offset")

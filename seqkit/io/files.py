@@ -4,11 +4,13 @@ import os
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from typing import IO, cast
 
 from seqkit.errors import InputError
+from seqkit.io import guard
 from seqkit.native.locks import lock
 
 AnyPath = str | os.PathLike[str]
@@ -22,16 +24,31 @@ def display_name(path: AnyPath) -> str:
 def open_input(path: AnyPath) -> Iterator[IO[bytes]]:
     """Open a file or `-` for reading bytes, through gzip if its content is that."""
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-        if file.peek(2)[:2] != b"\x1f\x8b":
-            yield file
-            return
-        import gzip
+        guard.note_input(file)
+        with _unpacked(file, path) as content:
+            yield content
 
-        try:
-            with gzip.open(file) as unpacked:
-                yield cast(IO[bytes], unpacked)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{display_name(path)}: the gzip data is cut off or damaged ({error})") from None
+
+def first_bytes(path: AnyPath, count: int = 64) -> bytes:
+    """How a file begins, to tell its kind. Nothing for what is absent, or is a stream that can be read only once."""
+    if path == "-" or not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file, _unpacked(file, path) as content:
+        return content.read(count)
+
+
+@contextmanager
+def _unpacked(file: BufferedReader, path: AnyPath) -> Iterator[IO[bytes]]:
+    if file.peek(2)[:2] != b"\x1f\x8b":
+        yield file
+        return
+    import gzip
+
+    try:
+        with gzip.open(file) as unpacked:
+            yield cast(IO[bytes], unpacked)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{display_name(path)}: the gzip data is cut off or damaged ({error})") from None
 
 
 @contextmanager
@@ -42,6 +59,7 @@ def open_output(path: AnyPath, *, outdates: AnyPath | None = None) -> Iterator[I
     file stands. Missing folders are made, a symlink is followed, and a FIFO or device is written directly.
     `outdates` names a file that describes the earlier one, such as its index. It is removed just before the rename.
     """
+    guard.check_output(path)
     try:
         with _open_plain(path, outdates) as file:
             if not os.fspath(path).endswith(".gz"):
@@ -55,6 +73,32 @@ def open_output(path: AnyPath, *, outdates: AnyPath | None = None) -> Iterator[I
         if error.filename is None:  # a failed write does not say where
             error.filename = "standard output" if path == "-" else os.fspath(path)
         raise
+
+
+@contextmanager
+def output_folder(folder: AnyPath) -> Iterator[Callable[[str, str], IO[bytes]]]:
+    """Gives a function that opens the file for a key and an extension.
+
+    The files move into the folder when the block ends without an error. Others that are there stay.
+    """
+    from tempfile import TemporaryDirectory
+
+    def create(key: str, extension: str) -> IO[bytes]:
+        if os.sep in key or key.startswith("."):
+            raise InputError(f"the key '{key}' cannot name a file, with a slash or a leading full stop; rename it")
+        return open(os.path.join(drafts, key + extension), "xb")  # some file systems ignore case
+
+    os.makedirs(folder, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as drafts:
+        yield create
+        for name in os.listdir(drafts):
+            os.replace(os.path.join(drafts, name), os.path.join(folder, name))
+
+
+def draft_of(path: AnyPath) -> str:
+    """Where an output lies until it is whole. The name is fixed, so a rerun takes over what a killed run left."""
+    folder, name = os.path.split(os.path.realpath(path))
+    return os.path.join(folder, f".{name}.partial")
 
 
 def settle(file: IO[bytes]) -> None:
@@ -73,16 +117,14 @@ def _open_plain(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
         with open(path, "wb") as file:
             yield file
     else:
-        with _replacing(os.path.realpath(path), outdates) as draft:
+        with _replacing(path, outdates) as draft:
             yield draft
 
 
 @contextmanager
-def _replacing(target: str, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
-    folder, name = os.path.split(target)
-    os.makedirs(folder, exist_ok=True)
-    # The name is fixed, so a rerun takes over the draft that a killed run left, and none pile up.
-    draft = os.path.join(folder, f".{name}.partial")
+def _replacing(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
+    target, draft = os.path.realpath(path), draft_of(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
     with open(_claim(draft, target), "wb") as file:
         try:
             file.truncate(0)
@@ -90,7 +132,9 @@ def _replacing(target: str, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
                 os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode) | stat.S_IWUSR)
             yield file
             settle(file)
+            guard.check_replacement(path, draft)
             if outdates is not None and os.path.isfile(outdates):
+                guard.check_output(outdates)
                 os.unlink(os.path.realpath(outdates))
             os.replace(draft, target)
         except BaseException:
@@ -109,7 +153,9 @@ def _claim(draft: str, target: str) -> int:
             raise
         if not lock(descriptor, wait=False):
             os.close(descriptor)
-            raise InputError(f"{target} is already being written; wait for that command, or choose another name")
+            raise InputError(
+                f"{target} is already being written, by this command or another; choose another name, or wait"
+            )
         with suppress(FileNotFoundError):
             if os.path.samestat(os.fstat(descriptor), os.stat(draft)):
                 return descriptor

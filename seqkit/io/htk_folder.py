@@ -1,13 +1,10 @@
 """Writing a table of matrices as a folder of HTK parameter files, one for each key."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from seqkit.errors import InputError
-from seqkit.io.files import AnyPath
+from seqkit.io.files import AnyPath, output_folder
 from seqkit.io.htk import TICKS, encode_htk, kind_code
 from seqkit.io.table_writer import TableWriter
 
@@ -24,15 +21,10 @@ def write_htk_folder(folder: AnyPath, kind: str = "USER", frame_shift: float | N
     extension = _EXTENSIONS.get(kind.upper().partition("_")[0], ".htk")
 
     def put(key: str, matrix: Any) -> None:
-        if "/" in key or key.startswith("."):
-            raise InputError("a key that has a slash or begins with a full stop cannot name a file; rename it")
         header = getattr(matrix, "header", None)
         data = encode_htk(matrix, kind, frame_shift or (header.period / TICKS if header else 0.01))
-        with open(os.path.join(drafts, key + extension), "xb") as file:  # some file systems ignore case
+        with create(key, extension) as file:
             file.write(data)
 
-    os.makedirs(folder, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as drafts:
+    with output_folder(folder) as create:
         yield TableWriter(put, 0)
-        for name in os.listdir(drafts):
-            os.replace(os.path.join(drafts, name), os.path.join(folder, name))

@@ -128,7 +128,10 @@ def write_kaldi(file: IO[bytes], graph: WordGraph, numbers: Mapping[str, str] | 
     """Write a sorted graph as a compact lattice. Kaldi counts frames by transition ids, so each frame gets a 1."""
     for word in graph.words:
         if numbers is None and not (word.isascii() and word.isdecimal() and word.strip("0")):
-            raise InputError(f"Kaldi's lattices hold numbers for words such as '{word}'; pass --words words.txt")
+            raise InputError(
+                f"Kaldi's lattices hold numbers for words such as '{word}'; give `seqkit lattice` --words words.txt, "
+                "or choose a name that does not end in .txt"
+            )
         if numbers is not None and word not in numbers:
             raise InputError(f"'{word}', in the lattice of '{graph.key}', is not in --words; add it there")
     labels = [*(graph.words if numbers is None else (numbers[word] for word in graph.words)), "0"]

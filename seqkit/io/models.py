@@ -12,6 +12,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
+from seqkit.io.signatures import MODEL
 
 _DTYPES = {"BOOL": "?"} | {
     f"{kind.upper()}{8 * size}": f"<{kind}{size}" for kind in "fiu" for size in (1, 2, 4, 8) if (kind, size) != ("f", 1)
@@ -67,7 +68,7 @@ def write_model(
 
 def is_model(start: bytes) -> bool:
     """Whether a file that begins with these bytes (nine or more) is a safetensors file."""
-    return start[5:9] == b"\0\0\0{"
+    return bool(MODEL.match(start))
 
 
 def read_model(path: AnyPath, kind: str | None = None, version: int | None = None) -> ModelFile:

@@ -8,10 +8,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.io.audio import SIGNATURE, Recording, Wave
+from seqkit.io.audio import Recording, Wave
 from seqkit.io.compression import FORMS, Compressed, read_compressed
 from seqkit.io.cursor import Cursor, damaged
 from seqkit.io.decimals import format_rows
+from seqkit.io.signatures import AUDIO
 from seqkit.io.wav import encode_wav, is_placeholder
 
 Kind: TypeAlias = Literal["matrix", "vector", "integers", "posterior", "tokens", "audio"]
@@ -55,7 +56,7 @@ def read_object(cursor: Cursor, kind: Kind | None = None, double: bool = False) 
     start = cursor.peek(2)
     if start == BINARY:
         return _read_binary(cursor)
-    if start == b"RI" and SIGNATURE.match(head := cursor.peek(12)):
+    if start == b"RI" and AUDIO.match(head := cursor.peek(12)):
         size = int.from_bytes(head[4:8], "little")
         return Recording("the audio", data=cursor.rest() if is_placeholder(size) else cursor.array(8 + size).tobytes())
     if start == b"\xd6\xfd":

@@ -67,8 +67,13 @@ def read_scp(path: AnyPath) -> dict[str, Entry]:
     A relative path starts from the working directory, or where no such file exists, from the script's own folder and
     then its parent.
     """
+    return parse_scp(read_lines(path), display_name(path), homes_of(path))
+
+
+def homes_of(path: AnyPath) -> tuple[str, ...]:
+    """The folders from which a script file's relative paths may start, besides the working directory."""
     folder = os.path.dirname(os.path.abspath(path))
-    return parse_scp(read_lines(path), display_name(path), () if path == "-" else (folder, os.path.dirname(folder)))
+    return () if path == "-" else (folder, os.path.dirname(folder))
 
 
 def parse_scp(lines: Iterable[tuple[int, str]], name: str, folders: tuple[str, ...] = ()) -> dict[str, Entry]:

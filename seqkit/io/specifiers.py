@@ -51,6 +51,8 @@ def parse_source(spec: AnyPath, kind: str | None = None) -> Source:
 
 def _folder(path: str, kind: str | None) -> Source:
     feats, wav = os.path.join(path, "feats.scp"), os.path.join(path, "wav.scp")
+    if kind == "tokens":
+        return Source("ark", os.path.join(path, "text"))
     if kind != "audio" and os.path.exists(feats):
         return Source("scp", feats)
     if not os.path.exists(wav):
@@ -93,6 +95,18 @@ def parse_target(spec: AnyPath) -> Target:
     if name.endswith((".mlf", ".mlf.gz")):
         return Target("mlf", path, text=True)
     return Target("npz" if name.endswith(".npz") else "ark", path, text=name.endswith((".txt", ".txt.gz")))
+
+
+def is_specifier(spec: AnyPath) -> bool:
+    return bool(_PREFIX.fullmatch(os.fspath(spec)))
+
+
+def target_file(spec: AnyPath) -> str:
+    """The file that a plain path or a specifier writes, or `-` for standard output and commands."""
+    if not is_specifier(spec):
+        return os.fspath(spec)
+    path = parse_target(spec).path
+    return "-" if path.startswith("|") else path
 
 
 def _split(spec: str, known: set[str]) -> tuple[list[str], set[str], str] | None:

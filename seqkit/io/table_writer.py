@@ -3,21 +3,22 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, log
 from seqkit.io import compression, mlf
 from seqkit.io.archives import FAILED, write_npy
-from seqkit.io.audio import SIGNATURE, Recording, Wave
-from seqkit.io.files import AnyPath, open_output, settle
+from seqkit.io.audio import Recording, Wave
+from seqkit.io.files import AnyPath, first_bytes, open_output, settle
+from seqkit.io.guard import is_audio
 from seqkit.io.objects import BINARY, KINDS, Posterior, encode_object, kind_of
 from seqkit.io.pipes import write_pipe
-from seqkit.io.scp import locate, parse_scp
+from seqkit.io.scp import homes_of, locate, parse_scp
 from seqkit.io.specifiers import Target, parse_target
-from seqkit.io.text import read_lines
+from seqkit.io.text import decode_lines, read_lines
 
 _KEY = re.compile(r"[^\s\0-\x1f\ud800-\udfff]+")
 
@@ -75,9 +76,9 @@ def write_table(spec: AnyPath, *, compress: int = 0, text: bool = False, flush: 
 
 
 def save_matrix(path: AnyPath, matrix: np.ndarray, *, text: bool = False) -> None:
-    """Write a file of one matrix, such as Kaldi's `final.mat`."""
+    """Write a file of one matrix, such as Kaldi's `final.mat`. A name in .txt gets text, as for a table."""
     with open_output(path) as file:
-        file.writelines(encode_object(np.asarray(matrix), text))
+        file.writelines(encode_object(np.asarray(matrix), text or os.fspath(path).endswith((".txt", ".txt.gz"))))
 
 
 def _open(path: str, command: bool, outdates: str | None = None) -> AbstractContextManager[IO[bytes]]:
@@ -94,6 +95,9 @@ def _archive(target: Target) -> Iterator[Put]:
     streamed = _is_stream(target.path, target.command)
     if target.script:
         _check_pair(target, target.script, streamed)
+    elif not streamed and (earlier := _own_index(target.path)):
+        log.info("%s points into %s, so it is written anew too", earlier, target.path)
+        target = target._replace(path=os.path.abspath(target.path), script=earlier)
     position, binary, worded = 0, False, False
     lines: list[bytes] = []
 
@@ -149,10 +153,22 @@ def _indexes(index: str, archive: str) -> bool:
     """Whether the first line of an scp file points into an archive of this name."""
     if not os.path.isfile(index):
         return False
-    with closing(read_lines(index)) as lines:  # type: ignore[type-var]
-        for _, line in lines:
-            return os.path.basename(locate(line.split(None, 1)[-1]).source) == os.path.basename(archive)
+    for _, line in decode_lines(first_bytes(index, 8192).split(b"\n"), index):
+        return os.path.basename(locate(line.split(None, 1)[-1]).source) == os.path.basename(archive)
     return os.path.getsize(archive) == 0
+
+
+def _own_index(archive: str) -> str | None:
+    """X.scp, if it lies beside X.ark and all of it points there. Left as it is, it would point at other entries."""
+    index = archive.removesuffix(".ark") + ".scp"
+    if not (archive.endswith(".ark") and os.path.isfile(archive) and os.path.isfile(index)):
+        return None
+    with suppress(InputError, OSError):
+        lines = decode_lines(first_bytes(index, -1).split(b"\n"), index)
+        sources = {locate(entry.value).source for entry in parse_scp(lines, index, homes_of(index)).values()}
+        if sources and all(os.path.samefile(source, archive) for source in sources):
+            return index
+    return None
 
 
 @contextmanager
@@ -171,19 +187,12 @@ def _listed_files(target: Target) -> Iterator[Put]:
                 return
             raise InputError(f"{target.path} names no file for it; add a line, or pass such keys over with scp,p:")
         value, where = script[key]
-        if value.endswith("|") or locate(value) != (value, None, "") or (kind_of(item) != "audio" and _is_audio(value)):
+        if value.endswith("|") or locate(value) != (value, None, "") or (kind_of(item) != "audio" and is_audio(value)):
             raise InputError(f"{where}: '{value}' is an input; to write an archive and its index, use ark,scp:X,Y")
         with _open(value, True) as file:
             file.writelines(encode_object(item, target.text))
 
     yield put
-
-
-def _is_audio(path: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return bool(SIGNATURE.match(file.read(12)))
 
 
 @contextmanager

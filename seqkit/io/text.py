@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
+from seqkit.io.signatures import misplaced
 
 
 def read_lines(path: AnyPath) -> Iterator[tuple[int, str]]:
@@ -26,6 +27,8 @@ def decode_line(raw: bytes, name: str, number: int) -> str:
     except UnicodeDecodeError:
         line = None
     if line is None or "\0" in line:
+        if finding := misplaced(raw, "text"):
+            raise InputError(f"{name}: {finding}")
         raise InputError(
             f"{name}:{number}: this is not UTF-8 text. If it is text in another encoding, convert it, "
             "for example with `iconv -f latin1 -t utf-8` or `iconv -f utf-16 -t utf-8`."

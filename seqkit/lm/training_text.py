@@ -98,11 +98,9 @@ def _final_vocabulary(
 
 def _look_up(seen: list[str], frequencies: np.ndarray, words: list[str]) -> np.ndarray:
     """The place in `words` of each word that was seen, or -1. Spellings match as they do in a lexicon."""
-    from seqkit.corpus.lexicon import MIN_KNOWN, Lexicon
+    from seqkit.corpus.lexicon import MIN_KNOWN, Spellings
 
-    each = np.arange(len(words) + 1, dtype=np.int32)
-    find = Lexicon(words, ["-"], [], -1, each, each, 0 * each[1:], np.zeros(len(words), np.float32)).find
-    found = np.array([-1 if place is None else place for place in map(find, seen)], np.int32)
+    found = np.array([-1 if place is None else place for place in map(Spellings(words).find, seen)], np.int32)
     if len(missing := np.flatnonzero(found < 0)):
         lost, total = frequencies[missing].sum(), frequencies.sum()
         commonest = missing[np.argsort(-frequencies[missing], kind="stable")[:5]]

@@ -18,7 +18,9 @@ from seqkit.errors import Tally
 from seqkit.features.matrices import apply_transform
 from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.inputs import FeatureSet, open_features
-from seqkit.io.files import AnyPath, open_output
+from seqkit.io.files import AnyPath
+from seqkit.io.table_writer import write_table
+from seqkit.jobs.batches import batched
 from seqkit.lm.ngram import NgramModel
 from seqkit.markov.mixtures import Scorer, log_likelihood_blocks, scorer
 from seqkit.pipelines.scratch import home_of, scratch_for
@@ -128,7 +130,7 @@ class Recogniser:
     ) -> Iterator[Hypothesis]:
         """Decode keyed (frames, `columns`) matrices of log-likelihoods."""
         shards = dataclasses.replace(shards, folder=home_of(beside)) if beside else shards
-        for group in _groups(table, _HELD_VALUES if shards.remote else _HELD_VALUES // 8):
+        for group in batched(table, lambda item: item[1].size, _HELD_VALUES if shards.remote else _HELD_VALUES // 8):
             keys, matrices = zip(*group, strict=True)
             found = shards.map(_decode_matrix, self._search, matrices, [len(matrix) for matrix in matrices])
             yield from self._hypotheses(zip(keys, found, strict=True))
@@ -137,8 +139,8 @@ class Recogniser:
         self, found: Iterable[Hypothesis], path: AnyPath, lattices: str | None, frame_shift: float, tally: Tally
     ) -> None:
         """Write the words as Kaldi `text`, sorted by key, and perhaps the lattices. `frame_shift` is in seconds."""
-        lines = []
-        with open_output(path) as text, ExitStack() as stack:
+        said = {}
+        with write_table(path, text=True) as text, ExitStack() as stack:
             if lattices:
                 from seqkit.search.lattice_table import write_lattices
 
@@ -146,10 +148,11 @@ class Recogniser:
             with tally:
                 for key, words, graph in found:
                     tally.done += 1
-                    lines.append((key.encode(), f"{' '.join([key, *words])}\n".encode()))
+                    said[key] = words
                     if lattices:
                         table.add(key, graph, self.words, frame_shift, self.weights)
-            text.writelines(line for _, line in sorted(lines))
+            for key in sorted(said):
+                text[key] = said[key]
 
     def _adapt(self, model: AcousticModel, features: FeatureSet, scratch: Path, shards: Shards) -> np.ndarray:
         """Each speaker's fMLLR transform, from a quick search without any and another with the first estimate."""
@@ -159,7 +162,7 @@ class Recogniser:
         options, transforms = self._search.options, None
         for mixtures, narrowing in ((model.unadapted, 0.7), (model.mixtures, 0.75)):
             assert mixtures is not None
-            quick = SearchOptions(narrowing * options.beam, 0.0, -(-options.max_active // 4), options.min_active)
+            quick = SearchOptions(narrowing * options.beam, 0.0, -(-options.max_active // 4), options.min_active // 4)
             search = dataclasses.replace(self._search, options=quick)
             work = _Work(search, scorer(mixtures), model.front_end, features, transforms, False)
             said = [np.array([self._entry(word) for word in words], np.int32) for words, _ in work.over(shards)]
@@ -214,14 +217,3 @@ def _decode_features(work: _Work, utterances: tuple[int, int]) -> list[tuple[np.
 @task
 def _decode_matrix(search: _Search, loglikes: np.ndarray) -> tuple[np.ndarray, Decoded]:
     return search.run([loglikes])
-
-
-def _groups(table: Iterable[tuple[str, np.ndarray]], values: int) -> Iterator[list[tuple[str, np.ndarray]]]:
-    group, held = [], 0
-    for key, matrix in table:
-        group.append((key, matrix))
-        if (held := held + matrix.size) >= values:
-            yield group
-            group, held = [], 0
-    if group:
-        yield group

@@ -13,6 +13,7 @@ from seqkit.frontend import extraction
 from seqkit.frontend.extraction import Audio, Extraction, Outcome, RateTooLow, at_rate, corpus_rate
 from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import is_copy, write_features
+from seqkit.frontend.warped_source import MappedSource
 from seqkit.io.files import AnyPath
 from seqkit.pipelines.shards import Shards, task
 
@@ -44,11 +45,13 @@ def make_features(
         names = {key: key if key in warps else data.speaker[key] for key in data.keys}
         by_key = {key: float(warps[name]) for key, name in names.items() if name in warps}
 
+    kind = FeatureSource if warps is None else MappedSource
+
     def run(job: Extraction) -> Options:
         job = job._replace(warps=by_key)
         check_options(job.options)  # options that do not fit stop here, before any job starts
         matrices = _matrices(data, job, shards or Shards(), Tally(max_skipped))
-        write_features(target, data, recorded or FeatureSource.of(job.options), matrices, in_place=in_place)
+        write_features(target, data, recorded or kind.of(job.options), matrices, in_place=in_place)
         return job.options
 
     if options.sample_frequency:

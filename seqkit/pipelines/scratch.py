@@ -6,13 +6,15 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from seqkit.io.files import AnyPath
+from seqkit.io.specifiers import target_file
 from seqkit.jobs.files import scratch_folder
 
 
 def home_of(output: AnyPath) -> Path:
     """Where the temporary files for `output` belong: beside it, where there is room and where jobs can see them."""
-    is_file = os.fspath(output) != "-" and (os.path.isfile(output) or not os.path.exists(output))
-    return Path(os.path.realpath(output)).parent if is_file else Path.cwd()
+    path = target_file(output)
+    is_file = path != "-" and (os.path.isfile(path) or not os.path.exists(path))
+    return Path(os.path.realpath(path)).parent if is_file else Path.cwd()
 
 
 def scratch_for(output: AnyPath | None) -> AbstractContextManager[Path]:

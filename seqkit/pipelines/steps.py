@@ -2,8 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -13,18 +12,11 @@ from seqkit.errors import InputError, Tally
 from seqkit.features.matrices import MAX_CONTEXT
 from seqkit.frontend.chain import FeatureSource
 from seqkit.io.files import AnyPath
-from seqkit.io.specifiers import parse_target
 from seqkit.io.tables import load_matrix, open_lookup
 from seqkit.pipelines.passes import Passes
 from seqkit.pipelines.scratch import scratch_for
 from seqkit.pipelines.shards import Shards
 from seqkit.pipelines.utterances import open_aligned, open_transcribed
-
-
-def _scratch(output: AnyPath) -> AbstractContextManager[Path]:
-    """`output` may be a table specifier."""
-    target = parse_target(output)
-    return scratch_for("-" if target.command and target.path.startswith("|") else target.path)
 
 
 @contextmanager
@@ -39,7 +31,10 @@ def transcribed_passes(
     """Passes that can align, with their temporary files beside `output`."""
     source: FeatureSource | None = model.front_end.source if model else None
     lexicon = lexicon.for_phones(model.phones) if model else lexicon
-    with _scratch(output) as folder, open_transcribed(data, lexicon, source, tally, folder) as (features, transcripts):
+    with (
+        scratch_for(output) as folder,
+        open_transcribed(data, lexicon, source, tally, folder) as (features, transcripts),
+    ):
         yield Passes(features, transcripts, folder, dataclasses.replace(shards, folder=folder))
 
 
@@ -48,7 +43,7 @@ def aligned_passes(
     data: AnyPath, alignments: str, model: AcousticModel, tally: Tally, output: AnyPath
 ) -> Iterator[Passes]:
     """Passes under a stored alignment, with their temporary files beside `output`."""
-    with _scratch(output) as folder, open_aligned(data, alignments, model, tally, folder) as passes:
+    with scratch_for(output) as folder, open_aligned(data, alignments, model, tally, folder) as passes:
         yield passes
 
 

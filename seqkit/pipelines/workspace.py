@@ -13,6 +13,7 @@ import numpy as np
 from seqkit.acoustic.model import AcousticModel
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
+from seqkit.io.guard import check_output
 from seqkit.native.locks import lock
 from seqkit.pipelines.payloads import read_payload, write_payload
 from seqkit.pipelines.scratch import home_of, scratch_for
@@ -80,6 +81,7 @@ def workspace(output: AnyPath | None) -> Iterator[Workspace]:
         with scratch_for(None) as folder:
             yield Workspace(folder)
         return
+    check_output(output)  # now, and not after hours of training
     folder = home_of(output) / f".{os.path.basename(output)}.work"
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "wb") as held:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.errors import UtteranceError
+from seqkit.markov.trellis import log_add
 from seqkit.native import kernel
 
 NO_WORD = -1  # on arcs for silence, and on those that end the sentence
@@ -162,8 +163,7 @@ def sweep_both_ways(
 
 @kernel
 def _join(a: float, b: float, summing: bool) -> float:
-    high, low = max(a, b), min(a, b)
-    return high + np.log1p(np.exp(low - high)) if summing and low > high - 37 else high
+    return log_add(a, b) if summing else max(a, b)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io import kaldi_lattice, lattice_archive, slf
-from seqkit.io.files import AnyPath, display_name, open_input, open_output
+from seqkit.io.files import AnyPath, display_name, open_input, open_output, output_folder
 from seqkit.io.pipes import read_pipe, write_pipe
 from seqkit.io.specifiers import parse_source, parse_target
 from seqkit.io.word_graph import WordGraph
@@ -176,7 +176,13 @@ def write_lattices(spec: AnyPath, *, form: str | None = None, words: AnyPath | N
         if (path.endswith(os.sep) and not path.startswith("ark")) or os.path.isdir(path):
             if form not in (None, "slf"):
                 raise InputError(f"{path} is a folder, which takes SLF only; name a file for --format={form}")
-            yield LatticeWriter(stack.enter_context(_slf_folder(path)))
+            create = stack.enter_context(output_folder(path))
+
+            def write_own_file(graph: WordGraph) -> None:
+                with create(graph.key, ".slf") as own:
+                    slf.write_slf(own, graph)
+
+            yield LatticeWriter(write_own_file)
             return
         target = parse_target(path)
         if target.form != "ark" or target.script:
@@ -193,21 +199,3 @@ def write_lattices(spec: AnyPath, *, form: str | None = None, words: AnyPath | N
             "kaldi": lambda graph: kaldi_lattice.write_kaldi(file, graph, numbers),
         }
         yield LatticeWriter(writers[form])
-
-
-@contextmanager
-def _slf_folder(folder: str) -> Iterator[Callable[[WordGraph], None]]:
-    """The files move into the folder once all are written."""
-    from tempfile import TemporaryDirectory
-
-    def write(graph: WordGraph) -> None:
-        if os.sep in graph.key or graph.key.startswith("."):
-            raise InputError(f"the key '{graph.key}' cannot name a file; write all the lattices to one X.slf")
-        with open(os.path.join(drafts, f"{graph.key}.slf"), "xb") as file:
-            slf.write_slf(file, graph)
-
-    os.makedirs(folder, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial.", dir=folder) as drafts:
-        yield write
-        for name in os.listdir(drafts):
-            os.replace(os.path.join(drafts, name), os.path.join(folder, name))

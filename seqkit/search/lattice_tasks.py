@@ -3,13 +3,14 @@
 import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
+from seqkit.jobs.batches import batched
 from seqkit.native.threads import ordered_map
-from seqkit.search.lattice import NO_WORD, best_path, spell
+from seqkit.search.lattice import NO_WORD, Weights, best_path, spell
 from seqkit.search.lattice_table import Entry
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def map_entries(function: Callable[[Entry], R], entries: Iterable[Entry], tally:
         except UtteranceError as error:
             return error
 
-    for results in ordered_map(lambda batch: [(entry.key, attempt(entry)) for entry in batch], _batches(entries)):
+    batches = batched(entries, lambda entry: len(entry.lattice.word) + 100, _BATCH_ARCS)
+    for results in ordered_map(lambda batch: [(entry.key, attempt(entry)) for entry in batch], batches):
         for key, result in results:
             if isinstance(result, UtteranceError):
                 tally.skip(key, result)
@@ -40,16 +42,16 @@ def map_entries(function: Callable[[Entry], R], entries: Iterable[Entry], tally:
                 yield key, result
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch, arcs = [], 0
+def summarise(entries: Iterable[Entry]) -> dict[str, Any]:
+    """The size of a table of lattices, and the weights that it stores."""
+    count, nodes, arcs, seconds, words, weights = 0, 0, 0, 0.0, set[str](), set[Weights]()
     for entry in entries:
-        batch.append(entry)
-        arcs += len(entry.lattice.word) + 100
-        if arcs >= _BATCH_ARCS:
-            yield batch
-            batch, arcs = [], 0
-    if batch:
-        yield batch
+        count, nodes, arcs = count + 1, nodes + len(entry.lattice.time), arcs + len(entry.lattice.word)
+        seconds += int(entry.lattice.time.max(initial=0)) * entry.frame_shift
+        words.update(entry.words)
+        weights.add(entry.weights)
+    figures = {"entries": count, "nodes": nodes, "arcs": arcs, "seconds": seconds, "distinct_words": len(words)}
+    return figures | (weights.pop()._asdict() if len(weights) == 1 else {})
 
 
 def best_words(entry: Entry, mbr: bool = False) -> list[str]:
@@ -92,27 +94,22 @@ def reference_of(entry: Entry, references: Mapping[str, Sequence[str]]) -> Seque
 
 
 def oracle_words(entry: Entry, reference: Sequence[str]) -> list[str]:
+    from seqkit.corpus.lexicon import Spellings
     from seqkit.search.oracle import oracle_path
 
-    find = _finder(entry.words, dict(zip(entry.words, range(len(entry.words)), strict=True)))
+    find = Spellings(entry.words).find
     ids = [-2 if (found := find(word)) is None else found for word in reference if word not in ("<s>", "</s>")]
     return spell(entry.lattice.word[oracle_path(entry.lattice, entry.weights, np.array(ids))], entry.words)
-
-
-def _finder(words: Sequence[str], index: Mapping[str, int]) -> Callable[[str], int | None]:
-    """Look a word up as the lexicon does: as it stands, or else whatever its case, Unicode form and apostrophes."""
-    from seqkit.corpus.lexicon import _unambiguous, caseless
-
-    loose = functools.cache(lambda: _unambiguous(map(caseless, words)))
-    return lambda word: index[word] if word in index else loose().get(caseless(word))
 
 
 class Rescorer:
     """Gives lattices the scores of `model`, after taking those of `old` out of merged graph scores."""
 
     def __init__(self, model: "NgramModel", old: "NgramModel | None" = None) -> None:
+        from seqkit.corpus.lexicon import Spellings
+
         self.model, self.old = model, old
-        self._find = {lm: functools.cache(_finder(lm.words, lm.index)) for lm in (model, old) if lm}
+        self._find = {lm: functools.cache(Spellings(lm.words, lm.index).find) for lm in (model, old) if lm}
         self._seen: set[str] = set()
 
     def __call__(self, entry: Entry) -> Entry:

@@ -4,7 +4,6 @@ A frame becomes its kernel values with some landmark frames, and the components 
 every training frame as a landmark that is the exact method, so one algorithm serves for both.
 """
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
-from seqkit.io.files import AnyPath, open_input
+from seqkit.io.files import AnyPath, first_bytes
 from seqkit.io.models import is_model, read_model, write_model
 from seqkit.native.threads import ordered_map, single_threaded_blas
 from seqkit.similarity.vectors import Kernel
@@ -129,10 +128,7 @@ def write_kernel_pca(path: AnyPath, mapping: KernelMap, matrix: np.ndarray) -> N
 
 def is_kernel_pca(spec: str) -> bool:
     """Whether `spec` names a model file, and so no matrix or table."""
-    if not os.path.isfile(spec):
-        return False
-    with open_input(spec) as file:
-        return is_model(file.read(16))
+    return is_model(first_bytes(spec))
 
 
 def read_kernel_pca(path: AnyPath) -> tuple[KernelMap, np.ndarray]:

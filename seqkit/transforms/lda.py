@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.errors import log
 from seqkit.markov.statistics import add_by_class, moments
 
 
@@ -24,6 +25,10 @@ class ClassStatistics(NamedTuple):
 
 def lda(stats: ClassStatistics, dim: int) -> np.ndarray:
     """The (dim, input dim) projection that best parts the classes, scaled to unit variance within them."""
+    if dim > len(stats.scatter):
+        log.warning(
+            "--dim is %d, but the frames have only %d dimensions, so LDA keeps them all", dim, len(stats.scatter)
+        )
     count, sums, _ = moments(stats.table[stats.table[:, 0] > 0])
     mean = sums.sum(axis=0) / count.sum()
     of_means = (sums / count[:, None]).T @ sums / count.sum()

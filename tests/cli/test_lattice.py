@@ -125,3 +125,27 @@ def test_rescoring_needs_the_old_lm_and_shared_words(seqkit, tmp_path):
     rows = [row.split("\t") for row in seqkit("lattice", "nbest", "y").out.splitlines()[1:]]
     totals = {row[5]: float(row[3]) + float(row[4]) for row in rows}
     assert totals == pytest.approx({"A": -5 - 2.3026, "B": -9 + 2.3026}, abs=1e-3)
+
+
+@pytest.mark.parametrize("option", ["--acoustic-scale=0.07", "--inv-acoustic-scale=14"])
+def test_kaldis_names_for_the_weights(seqkit, tmp_path, option):
+    (tmp_path / "x").write_text(SLF)
+    assert table(seqkit("lattice", "best", option, "--word-ins-penalty=0.5", "x").out) == {"u1": ["café"]}
+
+
+def test_ctm_times_within_recordings(seqkit, tmp_path):
+    (tmp_path / "x").write_text("".join(SLF.replace("u1", key) for key in ("u1", "u2", "u3")))
+    (tmp_path / "segments").write_text("u1 call 10.25 12\nu2 other 1 2 1\nu3 call 2 3\n")
+
+    def lines():
+        return [line.split()[:4] for line in seqkit("lattice", "ctm", "--segments=segments", "x").out.splitlines()]
+
+    assert lines() == [
+        ["call", "1", "2.000", "0.500"],
+        ["call", "1", "10.250", "0.500"],
+        ["other", "2", "1.000", "0.500"],
+    ]
+    (tmp_path / "reco2file_and_channel").write_text("call sw1 B\nother sw1 A\n")
+    assert [line[:3] for line in lines()] == [["sw1", "A", "1.000"], ["sw1", "B", "2.000"], ["sw1", "B", "10.250"]]
+    (tmp_path / "segments").write_text("u1 call 10.25 12\n")
+    assert "'u2' is not in segments" in seqkit("lattice", "ctm", "--segments=segments", "x", status=1).err

@@ -29,7 +29,7 @@ def trial(seqkit, monkeypatch):
     app = single()
 
     @app.command()
-    def show(name: str, use_energy: bool = True, num_ceps: int = 13):
+    def show(name: str, use_energy: bool = True, num_ceps: int = 13, weight: list[float] | None = None):
         if name in FAILURES:
             raise FAILURES[name][0]
         print(json.dumps([name, use_energy, num_ceps, threads.count()]))
@@ -59,6 +59,16 @@ def test_bad_input_gives_one_line_and_status_1(trial, name):
 )
 def test_kaldis_booleans(trial, option, value):
     assert json.loads(trial(option, "x").out)[1] is value
+
+
+@pytest.mark.parametrize("option", ["--weight=nan", "--weight=-inf", "--weight=1e300", f"--num-ceps={2**63}"])
+def test_numbers_that_nothing_can_compute_with_are_refused(trial, option):
+    assert option.partition("=")[0] in trial("--weight=1", option, "x", status=2).err
+
+
+def test_what_kaldis_scripts_pass_to_every_program(trial, tmp_path):
+    (tmp_path / "conf").write_text("--num-ceps=20.0\n--print-args=false\n")
+    assert json.loads(trial("--verbose=2", "--config", tmp_path / "conf", "x").out)[2] == 20
 
 
 def test_the_command_line_overrides_a_config_file(trial, tmp_path):

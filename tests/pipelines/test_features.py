@@ -211,3 +211,53 @@ def test_a_faulty_warp_map_writes_nothing(seqkit, table, message):
     Path("map").write_text(table)
     assert message in seqkit("data", "features", "--vtln-map=map", "in", "out", status=1).err
     assert not os.path.exists("out/feats.scp")
+
+
+@pytest.mark.parametrize("command", [False, True])
+def test_audio_that_is_replaced_under_its_name_is_noticed(seqkit, command):
+    if command:
+        Path("in/wav.scp").write_text("".join(f"u{i} cat {Path.cwd()}/wav/u{i}.wav |\n" for i in range(6)))
+    seqkit("data", "features", "in", "out")
+    record("u1", 0.3)  # the same again, as after copying the corpus
+    load("out")
+    write_wav("wav/u1.wav", Wave(read_audio("wav/u1.wav").samples / 2, 16000))
+    with pytest.raises(InputError, match=r"older than their audio, such as .*\.wav"):
+        load("out")
+    shutil.rmtree("wav")
+    assert len(load("out")[1]) == 6
+
+
+def test_other_features_of_the_same_shape_do_not_pass_for_those_recorded(seqkit):
+    seqkit("data", "features", "in", "out")
+    seqkit("feats", "plp", "in", "out/feats.scp")
+    with pytest.raises(InputError, match=r"feats\.ark .* changed"):
+        load("out")
+
+
+def test_a_model_remembers_that_its_features_had_a_warp_map(seqkit, caplog):
+    Path("spk2warp").write_text("a 0.9\nb 1.1\n")
+    seqkit("data", "features", "--vtln-map=spk2warp", "in", "warped", "in", "too")
+    seqkit("data", "features", "in", "plain")
+    stored = FrontEnd.restore(*FrontEnd(load("warped")[0].source).store()).source
+    for name in ("too", "plain", "wav"):
+        caplog.clear()
+        load(name, stored)
+        assert ("is not warped" in caplog.text) == (name != "too")
+
+
+def test_the_line_of_kaldis_make_mfcc(seqkit):
+    options = ["--verbose=2", "--min-duration=0.25", "--write-utt2dur=ark,t:utt2dur"]
+    assert "skipped 'u0'" in seqkit("feats", "mfcc", *options, "scp,p:in/wav.scp", "ark:raw.ark").err
+    seqkit("table", "copy", "--write-num-frames=ark,t:frames", "--compress=true", "ark:raw.ark", "ark,scp:x.ark,x.scp")
+    samples = {f"u{i}": len(read_audio(f"wav/u{i}.wav").samples) for i in range(1, 6)}
+    assert Path("utt2dur").read_text() == "".join(f"{key} {n / 16000}\n" for key, n in samples.items())
+    assert Path("frames").read_text() == "".join(f"{key} {1 + (n - 400) // 160}\n" for key, n in samples.items())
+
+
+def test_global_cmvn(seqkit):
+    seqkit("feats", "mfcc", "in", "raw.ark")
+    seqkit("feats", "cmvn", "--global", "--norm-vars", "--write-stats=cmvn.mat", "raw.ark", "a.ark")
+    seqkit("feats", "cmvn", "--norm-vars", "--stats=cmvn.mat", "raw.ark", "b.ark")
+    raw, *found = (np.vstack([m for _, m in read_matrices(name)]) for name in ("raw.ark", "a.ark", "b.ark"))
+    for frames in found:
+        np.testing.assert_allclose(frames, (raw - raw.mean(axis=0)) / raw.std(axis=0), atol=1e-3)
