@@ -1,12 +1,16 @@
-"""Rows of float32 as Kaldi prints them: C's %.7g."""
+"""Numbers as text, for kernels: reading one, and printing rows of float32 as Kaldi does, with C's %.7g."""
 
 import numpy as np
 
 from seqkit.native import kernel
+from seqkit.native.casts import unsigned
 
 _WIDEST = len("-0.0001234567 ")
 _POWERS = 10.0 ** np.arange(-60, 61)
 _ZERO, _POINT, _MINUS, _PLUS, _E, _SPACE, _NEWLINE = b"0.-+e \n"
+_I, _N, _F = b"inf"
+_LOWER_CASE = 32
+_TENTHS = 0.1 ** np.arange(19)
 
 
 def format_rows(rows: np.ndarray) -> bytes:
@@ -47,3 +51,41 @@ def _print_rows(rows: np.ndarray, powers: np.ndarray, text: np.ndarray) -> int:
             text[at] = _SPACE
             at += 1
     return at
+
+
+@kernel
+def _read_sign(data: np.ndarray, at: int) -> tuple[int, int]:
+    byte = data[unsigned(at)]
+    return (-1 if byte == _MINUS else 1), at + (byte == _MINUS) + (byte == _PLUS)
+
+
+@kernel
+def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
+    """`value` with the digits at `at` appended, and their end."""
+    while _ZERO <= data[unsigned(at)] <= _ZERO + 9:
+        value = 10 * value + (data[unsigned(at)] - _ZERO)
+        at += 1
+    return value, at
+
+
+@kernel
+def read_number(data: np.ndarray, at: int) -> tuple[float, int]:
+    """The number at `at`, or NaN, and its end."""
+    sign, start = _read_sign(data, at)
+    value, at = _read_digits(data, start, 0.0)
+    digits, decimals = at - start, 0
+    if data[unsigned(at)] == _POINT:
+        value, end = _read_digits(data, at + 1, value)
+        decimals, at = end - at - 1, end
+        value *= _TENTHS[decimals] if decimals < len(_TENTHS) else 0.1**decimals
+    if digits + decimals == 0:
+        if data[at] | _LOWER_CASE != _I or data[at + 1] | _LOWER_CASE != _N or data[at + 2] | _LOWER_CASE != _F:
+            return np.nan, at
+        value, at = np.inf, at + 3
+    elif data[unsigned(at)] | _LOWER_CASE == _E:
+        direction, start = _read_sign(data, at + 1)
+        exponent, at = _read_digits(data, start, 0.0)
+        value = value * 10.0 ** (direction * exponent) if at > start else np.nan
+    if data[unsigned(at)] > _SPACE:
+        return np.nan, at
+    return sign * value, at

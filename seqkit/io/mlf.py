@@ -62,29 +62,37 @@ def keyed_words(lines: Lines, name: str) -> Iterator[tuple[int, str, list[str]]]
 
 def parse_mlf(lines: Lines, name: str) -> Iterator[Labelled]:
     """`read_mlf` for numbered lines."""
+    return (Labelled(number, key, found[0][0]) for number, key, found in parse_alternatives(lines, name))
+
+
+def parse_alternatives(lines: Lines, name: str) -> Iterator[tuple[int, str, list[tuple[list[Label], float]]]]:
+    """Each entry's line, key and alternatives: their labels, and the sum of the first score on each line."""
     seen: dict[str, int] = {}
-    entry, alternative = None, False
+    start, key = 0, ""
+    found: list[tuple[list[Label], float]] = []
     for number, line in lines:
         try:
-            if entry is None:
-                entry, alternative = None if line == HEADER else Labelled(number, _key(line), []), False
+            if not found:
+                if line != HEADER:
+                    start, key, found = number, _key(line), [([], 0.0)]
             elif line == ".":
-                yield entry
-                entry = None
+                yield start, key, found
+                found = []
             elif line == "///":
-                alternative = True
+                found.append(([], 0.0))
             elif line == HEADER or _PATTERN.fullmatch(line):
-                raise InputError(f"the labels of '{entry.key}' have no end; put a line with a full stop before this")
-            elif not alternative:
-                entry.labels.append(_label(line))
+                raise InputError(f"the labels of '{key}' have no end; put a line with a full stop before this")
+            else:
+                (labels, total), (label, score) = found[-1], _label(line)
+                labels.append(label)
+                found[-1] = labels, total + score
         except InputError as error:
             raise InputError(f"{name}:{number}: {error}") from None
-        if entry and entry.line == number and seen.setdefault(entry.key, number) != number:
-            raise duplicate(entry.key, f"{name}:{seen[entry.key]}", f"{name}:{number}")
-    if entry:
+        if start == number and seen.setdefault(key, number) != number:
+            raise duplicate(key, f"{name}:{seen[key]}", f"{name}:{number}")
+    if found:
         raise InputError(
-            f"{name}:{entry.line}: the labels of '{entry.key}' do not end in a line with a full stop; "
-            "is the file cut off?"
+            f"{name}:{start}: the labels of '{key}' do not end in a line with a full stop; is the file cut off?"
         )
 
 
@@ -109,19 +117,18 @@ def _key(line: str) -> str:
     return key
 
 
-def _label(line: str) -> Label:
-    """[start [end]] name [score], and then for each higher level a name [score]."""
+def _label(line: str) -> tuple[Label, float]:
+    """[start [end]] name [score], and then for each higher level a name [score]. Also the first score, or 0."""
     if line.isalpha():
-        return Label((line,))
+        return Label((line,)), 0.0
     fields, times = _fields(line), list[float]()
     while len(times) < 2 and len(fields) > 1 and fields[0][1] and _TIME.fullmatch(fields[0][0]):
         times.append(float(fields.pop(0)[0]) / TICKS)
-    names, scored = [], True
+    names, scores, scored = list[str](), list[str](), True
     for text, bare in fields:
         scored = not scored and bare and bool(_NUMBER.fullmatch(text))
-        if not scored:
-            names.append(text)
-    return Label(tuple(names), *times)
+        (scores if scored else names).append(text)
+    return Label(tuple(names), *times), float(scores[0]) if scores else 0.0
 
 
 def _fields(line: str) -> list[tuple[str, bool]]:

@@ -23,13 +23,18 @@ def figures(errors: Errors, characters: bool = False) -> dict[str, float]:
     }
 
 
+def rate_line(errors: Errors, characters: bool = False) -> str:
+    return (
+        f"%{'CER' if characters else 'WER'} {errors.wer:.2f} [ {errors.errors} / {errors.words}, "
+        f"{errors.insertions} ins, {errors.deletions} del, {errors.substitutions} sub ]"
+    )
+
+
 def summary(result: WordErrors, characters: bool = False) -> list[str]:
     """The three lines of Kaldi's compute-wer, which many scripts read."""
     wrong, scored = result.wrong_utterances, result.utterances
     return [
-        f"%{'CER' if characters else 'WER'} {result.wer:.2f} [ {result.errors} / {result.words}, "
-        f"{result.insertions} ins, {result.deletions} del, {result.substitutions} sub ]"
-        + (" [PARTIAL]" if result.missing else ""),
+        rate_line(result, characters) + (" [PARTIAL]" if result.missing else ""),
         f"%SER {100 * wrong / scored:.2f} [ {wrong} / {scored} ]",
         f"Scored {scored} sentences, {result.missing} not present in hyp.",
     ]

@@ -1,5 +1,6 @@
 """Which words are equal, and what the tokens of sclite's notation stand for."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from seqkit.io.ctm import ALT, ALT_BEGIN, ALT_END
 from seqkit.scoring.edit import Ragged
 from seqkit.scoring.networks import CLOSE, NO_WORD, OPEN, OPTIONAL, OR
-from seqkit.scoring.transcripts import Spellings
+from seqkit.scoring.transcripts import Spellings, respell
+
+log = logging.getLogger(__name__)
 
 _APOSTROPHES = str.maketrans("’‘ʼ´", "''''")
 _SENTENCE_MARKS = ("<s>", "</s>")
@@ -29,11 +32,19 @@ class Rules(NamedTuple):
         text = text.casefold() if self.ignore_case else text
         return text if self.exact or text.isascii() else unicodedata.normalize("NFC", text).translate(_APOSTROPHES)
 
-    def change(self, words: Spellings) -> bool:
-        """Whether any of these words might be other than its own one unit."""
-        if self.characters or self.marked or self.optional or self.plain(words.text) != words.text:
-            return True
-        return any(mark in words.text for mark in _SENTENCE_MARKS)
+    def fitted(self, sides: list[Ragged], words: Spellings) -> "Rules":
+        """These rules, but ignoring case if only one of references and hypotheses is written in capitals."""
+        if self.exact or self.ignore_case or {_in_capitals(side, words) for side in sides} != {True, False}:
+            return self
+        log.info("only one side is written in capitals, so case is ignored")
+        return self._replace(ignore_case=True)
+
+    def applied(self, sides: list[Ragged], words: Spellings) -> tuple[list[Ragged], Spellings]:
+        """The sides numbered anew, so that the units that count as equal have one number."""
+        changes = self.characters or self.marked or self.optional or self.plain(words.text) != words.text
+        if changes or any(mark in words.text for mark in _SENTENCE_MARKS):
+            return respell(sides, words, self.units)
+        return sides, words
 
     def units(self, word: str) -> Sequence[str | int]:
         """What stands for a token: spellings, and the marks of `networks`."""
@@ -55,7 +66,7 @@ def in_brackets(word: str) -> bool:
     return len(word) > 2 and word[0] == "(" and word[-1] == ")"
 
 
-def in_capitals(side: Ragged, vocabulary: Spellings) -> bool | None:
+def _in_capitals(side: Ragged, vocabulary: Spellings) -> bool | None:
     """Whether words from all over this side are in capitals; None if they are mixed, or their script has none."""
     rows = range(0, len(side.start), len(side.start) // 30 + 1)
     words = [word for row in rows for word in vocabulary.spell(side.row(row)[:100]) if word[0] not in "<["]

@@ -10,8 +10,8 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.scoring.edit import PASSED, Alignments, Costs, Ragged, align
-from seqkit.scoring.spelling import Rules, fragment_pairs, in_brackets, in_capitals
-from seqkit.scoring.transcripts import Spellings, Text, Transcripts, number_tokens, respell
+from seqkit.scoring.spelling import Rules, fragment_pairs, in_brackets
+from seqkit.scoring.transcripts import Spellings, Text, Transcripts, number_tokens
 
 log = logging.getLogger(__name__)
 
@@ -157,7 +157,7 @@ def word_errors(
     if marked and not optional and "(" in names.text and any(map(in_brackets, names.tokens)):
         log.info("words in brackets count as written, as in sclite; with --optional-words they may be left out")
     rules = Rules(characters, ignore_case, exact, marked, optional)
-    sides, vocabulary = comparable(sides, names, rules)
+    sides, vocabulary = rules.fitted(sides, names).applied(sides, names)
     alike = list(fragment_pairs(vocabulary.tokens)) if fragments else []
     aligner = partial(align, sides[0], sides[1], costs, alike=alike)
     paired = int(found.sum())
@@ -169,14 +169,6 @@ def word_errors(
         _words=(sides[0], sides[1], vocabulary),
         _align=aligner,
     )
-
-
-def comparable(sides: list[Ragged], names: Spellings, rules: Rules = Rules()) -> tuple[list[Ragged], Spellings]:
-    """References and hypotheses, numbered anew so that the units that count as equal have one number."""
-    if not (rules.exact or rules.ignore_case) and {in_capitals(side, names) for side in sides} == {True, False}:
-        log.info("only one side is written in capitals, so case is ignored (--exact counts it)")
-        rules = rules._replace(ignore_case=True)
-    return respell(sides, names, rules.units) if rules.change(names) else (sides, names)
 
 
 def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Spellings, mode: Mode) -> np.ndarray:

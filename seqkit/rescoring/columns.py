@@ -1,0 +1,112 @@
+"""Adding columns of scores to N-best lists, and the columns that a language model gives."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+from typing import Protocol
+
+import numpy as np
+
+from seqkit.corpus.lexicon import Spellings
+from seqkit.errors import InputError
+from seqkit.io.files import AnyPath, open_output
+from seqkit.io.nbest import Nbest
+from seqkit.io.sentences import BOS, EOS
+from seqkit.lm.kinds import word_ids
+from seqkit.lm.scoring import LanguageModel
+from seqkit.native import kernel
+from seqkit.native.casts import unsigned
+from seqkit.native.threads import ordered_map
+
+log = logging.getLogger(__name__)
+
+_UNKNOWN, _MARK = -1, -2
+
+
+class Scorer(Protocol):
+    """Whatever gives scores to hypotheses. Several threads may call it at once."""
+
+    name: str
+    suffixes: Sequence[str]  # its columns are called name + suffix
+
+    def __call__(self, lists: Nbest) -> Sequence[np.ndarray]:
+        """For each suffix, a finite number for each row."""
+
+    def finish(self) -> None:
+        """Report on the whole run, or raise `InputError` so that nothing is written."""
+
+
+def add_columns(blocks: Iterable[Nbest], scorers: Sequence[Scorer], out: AnyPath, *, name: str | None = None) -> None:
+    """Copy lists to `out` with the scorers' columns. `name` replaces the first's own, which gets a number if taken."""
+    first = next(blocks := iter(blocks))
+    taken, added = set(first.layout.names), list[str]()
+    for scorer in scorers:
+        stems = [name] if name else (f"{scorer.name}{number if number > 1 else ''}" for number in count(1))
+        choices = ([stem + suffix for suffix in scorer.suffixes] for stem in stems)
+        if not (names := next((choice for choice in choices if taken.isdisjoint(choice + added)), None)):
+            raise InputError(f"the lists already have a column that --name={name} would make; choose another name")
+        taken, added, name = taken | set(names), added + names, None
+
+    def scored(lists: Nbest) -> bytes:
+        return lists.text([column for scorer in scorers for column in scorer(lists)])
+
+    with open_output(out) as file:
+        file.write(first.layout.heading(added).encode())
+        for text in ordered_map(scored, chain([first], blocks)):
+            file.write(text)
+        for scorer in scorers:
+            scorer.finish()
+    log.info("added the column%s %s", "s" * (len(added) > 1), ", ".join(added))
+
+
+class LanguageScorer:
+    """A hypothesis's log probability (natural, with its end), and its number of words that the model lacks."""
+
+    name = "lm"
+    suffixes: Sequence[str] = "", "_oov"
+
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+        self._find = Spellings(model.vocabulary.words(), word_ids(model) | {BOS: _MARK, EOS: _MARK}).find
+        self._counts: list[tuple[int, int]] = []  # of words and of unknown ones; threads may append at once
+
+    def __call__(self, lists: Nbest) -> Sequence[np.ndarray]:
+        ids, ends, vocabulary = lists.words
+        own = np.array(
+            [_UNKNOWN if found is None else found for found in map(self._find, vocabulary.words())], np.int32
+        )
+        own[own == self.model.unknown] = _UNKNOWN
+        own[own == self.model.eos] = _MARK  # in another case
+        tokens = np.empty(len(ids) + len(lists), np.int32)
+        starts, unknown = np.zeros((2, len(lists)), np.int64)
+        size = int(_sentences(ids, ends, own, self.model.eos, tokens, starts, unknown))
+        self._counts.append((size - len(lists), int(unknown.sum())))
+        return np.log(10) * np.add.reduceat(self.model.logprobs(tokens[:size]), starts), unknown
+
+    def finish(self) -> None:
+        words, unknown = np.sum(self._counts, axis=0)
+        if unknown > words / 2:
+            log.warning("the model lacks %d of the %d words; is it for their language and spelling?", unknown, words)
+
+
+@kernel
+def _sentences(
+    ids: np.ndarray,
+    ends: np.ndarray,
+    own: np.ndarray,
+    eos: int,
+    tokens: np.ndarray,
+    starts: np.ndarray,
+    unknown: np.ndarray,
+) -> int:
+    """Write each row in the model's `own` ids, with `eos` after it. Returns the number of tokens."""
+    size = 0
+    for row in range(len(starts)):
+        starts[row] = size
+        for place in range(ends[row], ends[row + 1]):
+            token = tokens[unsigned(size)] = own[unsigned(ids[unsigned(place)])]
+            size += token != _MARK
+            unknown[row] += token == _UNKNOWN
+        tokens[size] = eos
+        size += 1
+    return size
