@@ -1,0 +1,1 @@
+"""Neural networks that classify frames. Training one needs PyTorch; running it needs only numpy."""
