@@ -1,7 +1,7 @@
 """The acoustic model, and its file."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from seqkit.acoustic.topology import STATES
 from seqkit.acoustic.tree import Questions, Tree, is_sound, roots_of_leaves, stumps
 from seqkit.frontend.chain import FrontEnd
 from seqkit.io.files import AnyPath
-from seqkit.io.models import ModelFile, read_model, write_model
+from seqkit.io.models import ModelFile, read_model, within, write_model
 from seqkit.markov.mixtures import Mixtures, single_gaussians
 
 KIND, VERSION = "acoustic model", 1
@@ -80,6 +80,11 @@ def flat_start(
 
 
 def write_acoustic_model(path: AnyPath, model: AcousticModel) -> None:
+    write_model(path, KIND, VERSION, *store_acoustic_model(model))
+
+
+def store_acoustic_model(model: AcousticModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The JSON and the arrays for a model file."""
     front_end, front_end_arrays = model.front_end.store()
     parts = {"front_end": front_end_arrays, "questions": model.tree.questions._asdict()}
     parts["tree"] = {"question": model.tree.question, "child": model.tree.child}
@@ -89,17 +94,19 @@ def write_acoustic_model(path: AnyPath, model: AcousticModel) -> None:
     arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
     sizes = {"pdfs": model.pdfs, "gaussians": len(model.mixtures.weight), "dim": model.mixtures.dim}
     info = {"phones": model.phones, "noises": model.noises, "speaker_adapted": bool(model.unadapted)}
-    write_model(path, KIND, VERSION, sizes | info | {"front_end": front_end}, arrays)
+    return sizes | info | {"front_end": front_end}, arrays
 
 
 def read_acoustic_model(path: AnyPath) -> AcousticModel:
-    """Open a model, and check all that kernels will take on trust."""
-    file = read_model(path, KIND, VERSION)
+    """Open a model. Of a hybrid one or a combination, which `read_systems` reads whole, this is the (first) GMM."""
+    return restore_acoustic_model(read_model(path, KIND, VERSION))
+
+
+def restore_acoustic_model(file: ModelFile) -> AcousticModel:
+    """The inverse of `store_acoustic_model`. It checks all that kernels will take on trust."""
     with file.parsing():
         phones, noises = [str(phone) for phone in file.info["phones"]], [str(phone) for phone in file.info["noises"]]
-        prefix = "front_end."
-        named = {name.removeprefix(prefix): array for name, array in file.arrays.items() if name.startswith(prefix)}
-        front_end = FrontEnd.restore(file.info["front_end"], named)
+        front_end = FrontEnd.restore(file.info["front_end"], within("front_end", file.arrays))
         tree = _read_tree(file, len(phones))
         mixtures = _read_mixtures(file, "mixtures", tree.leaves, front_end.dim)
         adapted = file.info["speaker_adapted"]

@@ -15,7 +15,9 @@ app = single()
 def decode(
     paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP", show_default=False)],
     lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 0.75]")] = None,
-    word_penalty: Annotated[float, typer.Option(help="Cost of each word, in natural logs of the LM.")] = 0.0,
+    word_penalty: Annotated[
+        float | None, typer.Option(help="Cost of each word, in natural logs of the LM. [default: 0]")
+    ] = None,
     beam: Annotated[
         float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")
     ] = None,
@@ -42,6 +44,9 @@ def decode(
     stream_weight: Annotated[
         list[float] | None, typer.Option(metavar="W", help="Each one's share of 1. [default: equal with MODEL's]")
     ] = None,
+    gmm_weight: Annotated[
+        float | None, typer.Option(min=0, max=1, help="A hybrid model's share for its Gaussians. [default: its own]")
+    ] = None,
     channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
     allow_upsample: Annotated[bool, typer.Option(help="Take audio of a lower rate than the model's.")] = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -51,7 +56,7 @@ def decode(
     """Recognise speech. A speaker-adapted model runs its extra passes by itself.
 
     \b
-    MODEL    an acoustic model from `seqkit hmm`
+    MODEL    from `seqkit hmm`. One from `hmm combine` has its own LM weights and word penalties
     LEXICON  pronunciations: a file, or a Kaldi dict folder
     LM       an n-gram model: ARPA, gzipped or not, or from `seqkit lm copy`
     INPUT    a data directory, an audio file, a folder of them, or a table
@@ -63,35 +68,37 @@ def decode(
         raise typer.BadParameter(
             f"give {'' if ctc else 'MODEL '}LEXICON LM INPUT HYP; there are {len(paths)} arguments"
         )
-    if (stream or stream_weight) and (ctc or loglikes or priors):
-        raise typer.BadParameter("--stream needs audio or features as INPUT")
+    if (stream or stream_weight or gmm_weight is not None) and (ctc or loglikes or priors):
+        raise typer.BadParameter("--stream and --gmm-weight need audio or features as INPUT")
     if lattices == paths[-1]:
         raise typer.BadParameter("--lattices and HYP need a place each")
     if blank and not ctc:
         raise typer.BadParameter("--blank needs --ctc")
-    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.acoustic.systems import read_systems
     from seqkit.corpus.lexicon import read_lexicon
     from seqkit.lm.ngram import read_ngram
-    from seqkit.pipelines import decoding, outside
+    from seqkit.pipelines import outside
+    from seqkit.pipelines.combination import recogniser_for
     from seqkit.pipelines.shards import Shards
     from seqkit.pipelines.streams import read_streams
     from seqkit.search.ctc import read_tokens
     from seqkit.search.decoder import SearchOptions
-    from seqkit.search.lattice import Weights
 
     *_, lexicon, lm, source, hyp = paths
-    weights, usual = (outside.CTC_WEIGHTS, outside.CTC_OPTIONS) if ctc else (Weights(), SearchOptions())
-    weights = Weights(weights.lm_weight if lm_weight is None else lm_weight, word_penalty)
+    given = {"lm_weight": lm_weight, "word_penalty": word_penalty}
+    weights = {name: value for name, value in given.items() if value is not None}
+    usual = outside.CTC_OPTIONS if ctc else SearchOptions()
     min_active = usual.min_active if min_active is None else min_active
     options = SearchOptions(beam or usual.beam, lattice_beam, max_active, min_active)
     shards, tally = Shards(jobs, cmd), Tally(max_skipped)
     if ctc:
         tokens, shift = read_tokens(ctc), 0.02
-        recogniser = outside.ctc_recogniser(tokens, read_lexicon(lexicon), read_ngram(lm), weights, options, blank)
+        chosen = outside.CTC_WEIGHTS._replace(**weights)
+        recogniser = outside.ctc_recogniser(tokens, read_lexicon(lexicon), read_ngram(lm), chosen, options, blank)
     else:
-        model = read_acoustic_model(paths[0])
-        shift = model.front_end.frame_shift
-        recogniser = decoding.Recogniser(model, read_lexicon(lexicon), read_ngram(lm), weights, options)
+        systems = read_systems(paths[0], gmm_weight)
+        model, shift = systems[0].model, systems[0].model.front_end.frame_shift
+        recogniser = recogniser_for(systems, read_lexicon(lexicon), read_ngram(lm), weights, options)
     if ctc or loglikes or priors:
         table = outside.read_outputs(source, recogniser.columns, tally, ctc=bool(ctc), priors=priors)
         table = outside.ctc_outputs(table, tokens, blank) if ctc else table

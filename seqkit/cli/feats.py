@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from seqkit.cli.arguments import parse_columns
-from seqkit.cli.common import MaxSkipped, group, progress
+from seqkit.cli.common import MaxSkipped, group, keep_inputs, progress
 from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
 from seqkit.features.options import KINDS, MelOptions
@@ -93,6 +93,34 @@ _analysis(
     "Compute a pitch-adaptive smoothed spectrum, or its MFCCs or PLPs.",
     {"mfcc": "straight", "plp": "straight-plp", "spectrum": "straight-spectrum"},
 )
+
+
+@app.command()
+def tandem(
+    model: Annotated[str, typer.Argument(metavar="NET", help="From `seqkit hmm train-net --no-adapt`.")],
+    input: Annotated[str, typer.Argument(metavar="INPUT", help="A data directory, audio, or a table of raw features.")],
+    output: Out,
+    stream: Annotated[
+        Literal["bottleneck", "posteriors"],
+        typer.Option(help="The last hidden layer, or phone states' log posteriors."),
+    ] = "bottleneck",
+    dim: Annotated[int | None, typer.Option(min=1, help="Principal components kept. [default: 30]")] = None,
+    append: Annotated[
+        bool, typer.Option(help="Make OUT a data directory with INPUT's features and the stream, to train models on.")
+    ] = False,
+    channel: Channel = -1,
+    allow_upsample: AllowUpsample = False,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Turn a network's output into decorrelated features. A model trained on those of --append records the network.
+
+    Example: seqkit feats tandem --append exp/net/final.mdl exp/train exp/train_tandem
+    """
+    keep_inputs([model], [output])
+    from seqkit.pipelines.tandem import read_tandem, write_stream
+
+    source, track = read_tandem(model, stream, dim), None if channel < 0 else channel
+    write_stream(source, input, output, Tally(max_skipped), append=append, channel=track, allow_upsample=allow_upsample)
 
 
 @app.command()

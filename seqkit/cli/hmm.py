@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from seqkit.cli import hmm_discriminative, hmm_steps
+from seqkit.cli import hmm_discriminative, hmm_net, hmm_steps
 from seqkit.cli.arguments import Beam, Data, Dim, LexiconPath, NewModel, RetryBeam, Splice
 from seqkit.cli.common import MaxSkipped, Seed, bundled, group
 from seqkit.cli.projection_options import input_options, projection_options
@@ -137,6 +137,8 @@ def train_sat(
 
 app.command()(hmm_discriminative.train_mmi)
 app.command()(hmm_discriminative.train_mpe)
+app.command()(hmm_net.train_net)
+app.command()(hmm_net.combine)
 
 for step in (hmm_steps.init, hmm_steps.align, hmm_steps.accumulate, hmm_steps.sum_, hmm_steps.update, hmm_steps.tree):
     app.command(step.__name__.rstrip("_"))(step)

@@ -69,13 +69,14 @@ def balanced(data: DataDir, lengths: Mapping[str, float], count: int, *, per_utt
     return [data.subset(keys) for keys in parts]
 
 
-def hold_out(data: DataDir, speakers: int, seed: int) -> tuple[DataDir, DataDir]:
-    """The utterances of all but some random speakers, and those of these speakers."""
-    names = set(data.speaker.values())
-    if speakers >= len(names):
-        raise InputError(f"{data.folder} has {len(names)} speakers; hold out fewer, so that some are left to train on")
-    held = set(at_random(names, speakers, seed))
-    keys = {key for key in data.keys if data.speaker[key] in held}
+def hold_out(data: DataDir, count: int, seed: int, *, per_utt: bool = False) -> tuple[DataDir, DataDir]:
+    """The utterances of all but `count` random speakers, and those of these. With `per_utt`, it counts utterances."""
+    group = {key: key if per_utt else data.speaker[key] for key in data.keys}
+    names, kind = set(group.values()), "utterances" if per_utt else "speakers"
+    if count >= len(names):
+        raise InputError(f"{data.folder} has {len(names)} {kind}; hold out fewer, so that some are left to train on")
+    held = set(at_random(names, count, seed))
+    keys = {key for key in data.keys if group[key] in held}
     return data.subset(set(data.keys) - keys), data.subset(keys)
 
 

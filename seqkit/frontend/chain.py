@@ -10,7 +10,7 @@ from seqkit.errors import InputError
 from seqkit.features.cmvn import apply_cmvn
 from seqkit.features.matrices import MAX_CONTEXT, add_deltas, apply_transform, splice
 from seqkit.frontend.source import FeatureSource
-from seqkit.frontend.warped_source import restore_source
+from seqkit.frontend.tandem_source import restore_any_source
 from seqkit.transforms.kernel_pca import KernelMap
 
 
@@ -80,13 +80,13 @@ class FrontEnd:
         if self.kernel:
             info["kernel"], landmarks = self.kernel.store()
             arrays |= landmarks
-        return info, arrays
+        return info, arrays | self.source.arrays()
 
     @classmethod
     def restore(cls, info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "FrontEnd":
         """The inverse of `store`. Raises ValueError, KeyError or TypeError on nonsense."""
         chain = cls(
-            restore_source(info["source"]),
+            restore_any_source(info["source"], arrays),
             info["norm_vars"],
             info["deltas"],
             info["splice"],

@@ -16,6 +16,7 @@ from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.extraction import Audio, Extraction, at_rate, corpus_rate, extract
 from seqkit.frontend.source import FeatureSource
 from seqkit.frontend.store import ArchiveWriter, has_features, read_features
+from seqkit.frontend.tandem_source import TandemSource
 from seqkit.frontend.warped_source import MappedSource, warp_model_of
 from seqkit.frontend.warping import Voices
 from seqkit.io.entries import TableEntry, checked, load_value, table_entries
@@ -23,6 +24,7 @@ from seqkit.io.files import AnyPath
 from seqkit.io.objects import kind_of
 from seqkit.io.specifiers import parse_source
 from seqkit.io.tables import load_matrix
+from seqkit.native.threads import ordered_map
 
 Matrices = Iterable[tuple[str, np.ndarray]]
 
@@ -74,6 +76,15 @@ def open_features(
     """
     name = os.fspath(input)
     data = read_data_dir(name, max_skipped=tally.max_skipped) if is_data_dir(name) else None
+    if isinstance(source, TandemSource) and not (data and _holds(data, source)):
+        with (
+            open_features(
+                name, source.base, tally, scratch=scratch, channel=channel, allow_upsample=allow_upsample
+            ) as base,
+            widened(base, source, scratch) as features,
+        ):
+            yield features
+        return
     vtln = warp_model_of(source)
     if data and has_features(name) and not (vtln and vtln != warp_model_of(read_features(data).source)):
         yield _stored(data, source, tally)
@@ -108,14 +119,54 @@ def open_features(
             voices = Voices(entries := list(entries), data.speaker if data else None, channel, allow_upsample)
             warps = voices.by_utterance(voices.warps(vtln))
         matrices = extract(entries, Extraction(options, channel, allow_upsample, warps), tally)
+    with _spooled(name, matrices, data.speaker if data else None, source, tally, scratch) as features:
+        yield features
 
+
+@contextmanager
+def widened(features: FeatureSet, source: FeatureSource, scratch: AnyPath | None = None) -> Iterator[FeatureSet]:
+    """`features` with whatever tandem streams `source` has beyond theirs, in a temporary archive in `scratch`."""
+    if not isinstance(source, TandemSource) or not features.source.difference(source):
+        yield features
+        return
+    speakers = {key: features.speakers[speaker] for key, speaker in zip(features.keys, features.speaker, strict=True)}
+    with (
+        widened(features, source.base, scratch) as base,
+        _spooled("the network's output", tandem_matrices(base, source), speakers, source, Tally(), scratch) as wide,
+    ):
+        yield wide
+
+
+def tandem_matrices(base: FeatureSet, source: TandemSource) -> Matrices:
+    """The features of `source`, sorted by key, from those that its network reads."""
+
+    def compute(i: int) -> tuple[str, np.ndarray]:
+        return base.keys[i], source.apply(base.raw(i), base.cmvn[base.speaker[i]])
+
+    return ordered_map(compute, sorted(range(len(base.keys)), key=base.keys.__getitem__))
+
+
+def _holds(data: DataDir, source: TandemSource) -> bool:
+    stored = read_features(data).source if has_features(data.folder) else None
+    return stored is not None and not stored.difference(source)
+
+
+@contextmanager
+def _spooled(
+    name: str,
+    matrices: Matrices,
+    speakers: Mapping[str, str] | None,
+    source: FeatureSource | None,
+    tally: Tally,
+    scratch: AnyPath | None,
+) -> Iterator[FeatureSet]:
     import tempfile
 
     if scratch:
         os.makedirs(scratch, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=scratch, prefix=".features-", suffix=".ark") as file:
         archive = ArchiveWriter(file, os.path.abspath(file.name))
-        features = _gathered(name, _saved(matrices, archive), archive.values, data, source, tally)
+        features = _gathered(name, _saved(matrices, archive), archive.values, speakers, source, tally)
         file.flush()
         yield features
 
@@ -139,7 +190,7 @@ def _stored(data: DataDir, wanted: FeatureSource | None, tally: Tally) -> Featur
     if source and frames and cmvn and {data.speaker[key] for key in keys} == cmvn.keys():
         return _ordered(source, {key: frames[key] for key in keys}, values, data.speaker, cmvn)
     entries = (TableEntry(key, index, lambda key=key: load_value(values[key], "matrix")) for key in keys)  # type: ignore[misc]
-    return _gathered(index, _loaded(entries, tally), values, data, source or wanted, tally)
+    return _gathered(index, _loaded(entries, tally), values, data.speaker, source or wanted, tally)
 
 
 def _check_warped(name: str, found: FeatureSource | None, wanted: FeatureSource | None) -> None:
@@ -186,7 +237,7 @@ def _gathered(
     name: str,
     matrices: Matrices,
     values: Mapping[str, str],
-    data: DataDir | None,
+    speakers: Mapping[str, str] | None,
     source: FeatureSource | None,
     tally: Tally,
 ) -> FeatureSet:
@@ -204,7 +255,7 @@ def _gathered(
                 f"{name}: '{key}' has {matrix.shape[1]} dimensions, but {source.dim} are needed. Give raw features: "
                 "normalisation, deltas and splicing are applied here. To decode a network's output, pass --loglikes."
             )
-        frames[key], speaker[key] = len(matrix), data.speaker[key] if data else key
+        frames[key], speaker[key] = len(matrix), speakers[key] if speakers else key
         cmvn[speaker[key]] = cmvn_stats(matrix, cmvn.get(speaker[key]))
     if not (frames and source):
         raise InputError(f"{name} holds no usable utterance")

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from seqkit.errors import InputError
 from seqkit.features.options import KINDS, Options, flag, paste
+
+if TYPE_CHECKING:
+    import numpy as np
 
 EXTERNAL = "external"
 
@@ -39,6 +42,8 @@ class FeatureSource:
 
     def difference(self, wanted: "FeatureSource") -> str | None:
         """Why these features cannot stand for the `wanted` ones, or None if they can."""
+        if wanted.arrays():
+            return "they lack the tandem stream; `seqkit feats tandem --append` adds it"
         if wanted.options:
             if not self.options:
                 return (
@@ -61,6 +66,10 @@ class FeatureSource:
             streams = [asdict(stream) for stream in self.options.streams]
             info["options"] = streams if len(streams) > 1 else streams[0]
         return info
+
+    def arrays(self) -> dict[str, "np.ndarray"]:
+        """What is too large for `store`."""
+        return {}
 
     @classmethod
     def restore(cls, info: Mapping[str, Any]) -> "FeatureSource":

@@ -18,14 +18,16 @@ from seqkit.errors import InputError, log
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.frontend.audio_digest import audio_files, replaced_file, sampled_digest
 from seqkit.frontend.source import FeatureSource
-from seqkit.frontend.warped_source import restore_source
+from seqkit.frontend.tandem_source import restore_any_source
 from seqkit.io.files import AnyPath, draft_of, open_output, settle
+from seqkit.io.models import read_model, write_model
 from seqkit.io.objects import encode_object
 from seqkit.io.tables import load_matrix, read_matrices, read_scp
 from seqkit.io.text import read_lines
 
 RECORD = "features.json"
-_VERSION = 1
+NETWORK = "features.net"  # beside tandem features, the network that made them
+_NETWORK_KIND, _VERSION = "tandem network", 1
 
 
 class Stored(NamedTuple):
@@ -114,6 +116,8 @@ def write_features(
         settle(files[RECORD])
         with suppress(FileNotFoundError):
             os.unlink(os.path.realpath(path("feats.scp")))
+        if arrays := source.arrays():
+            write_model(path(NETWORK), _NETWORK_KIND, _VERSION, source.store(), arrays)
 
 
 def read_features(data: DataDir) -> Stored:
@@ -128,7 +132,8 @@ def read_features(data: DataDir) -> Stored:
         record = _record(folder)
         if record["version"] != _VERSION:
             raise InputError(f"{record_path} is from another release of seqkit; {again}")
-        source = restore_source(record["source"])
+        arrays = read_model(os.path.join(folder, NETWORK), _NETWORK_KIND).arrays if "tandem" in record["source"] else {}
+        source = restore_any_source(record["source"], arrays)
         audio, speakers, listed = (record["digests"][name] for name in ("audio", "speakers", "index"))
         counts = (line.split() for _, line in read_lines(os.path.join(folder, "utt2num_frames")))
         frames = {key: int(count) for key, count in counts}

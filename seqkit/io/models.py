@@ -66,6 +66,16 @@ def write_model(
         file.write(save(dict(arrays), metadata))
 
 
+def prefixed(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays of one part of a model, under names of the form `part.name`."""
+    return {f"{part}.{name}": array for name, array in arrays.items()}
+
+
+def within(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The inverse of `prefixed`."""
+    return {name.removeprefix(f"{part}."): array for name, array in arrays.items() if name.startswith(f"{part}.")}
+
+
 def is_model(start: bytes) -> bool:
     """Whether a file that begins with these bytes (nine or more) is a safetensors file."""
     return bool(MODEL.match(start))

@@ -3,29 +3,31 @@
 import dataclasses
 import functools
 import logging
-import os
+import math
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.acoustic.hybrid import Hybrid
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import Tally
 from seqkit.features.matrices import apply_transform
 from seqkit.frontend.chain import FrontEnd
 from seqkit.frontend.inputs import FeatureSet, open_features
+from seqkit.frontend.source import FeatureSource
 from seqkit.io.files import AnyPath
 from seqkit.io.table_writer import write_table
 from seqkit.jobs.batches import batched
 from seqkit.lm.ngram import NgramModel
-from seqkit.markov.mixtures import Scorer, log_likelihood_blocks, scorer
+from seqkit.markov.mixtures import Scorer, scorer
 from seqkit.pipelines.scratch import home_of, scratch_for
 from seqkit.pipelines.shards import Shards, task
-from seqkit.pipelines.streams import Stream, mixed
+from seqkit.pipelines.streams import Stream, log_likelihoods, net_stream
 from seqkit.search import lattice
 from seqkit.search.decoder import BEAM_SCALE, Decoded, Decoder, SearchOptions
 from seqkit.search.lattice import NO_WORD, Lattice, Weights
@@ -69,7 +71,7 @@ class _Search:
 
 
 class Recogniser:
-    """A lexicon and an LM, ready to search. `model` is ours, or the `Units` of a CTC model."""
+    """A lexicon and an LM, ready to search. `model` is ours, perhaps with a `hybrid`, or the `Units` of a CTC model."""
 
     def __init__(
         self,
@@ -80,8 +82,9 @@ class Recogniser:
         options: SearchOptions = SearchOptions(),
         *,
         beam_scale: float = BEAM_SCALE,
+        hybrid: Hybrid | None = None,
     ) -> None:
-        self.model, self.words, self.weights = model, lm.words, weights
+        self.model, self.hybrid, self.words, self.weights = model, hybrid, lm.words, weights
         if isinstance(model, AcousticModel):
             lexicon, model = lexicon.for_phones(model.phones), TiedStates(model.hmms())
         self._lexicon, self._unknown = lexicon, lm.unknown
@@ -107,23 +110,23 @@ class Recogniser:
 
         Temporary files go `beside` that output file if there are jobs to see them.
         """
-        model, tally = self.model, tally or Tally()
+        assert isinstance(self.model, AcousticModel)
+        wanted = self.model.front_end.source
+        with open_speech(source, wanted, tally, shards, beside, channel, allow_upsample) as (features, folder):
+            yield from self.decode_features(features, folder, shards, streams)
+
+    def decode_features(
+        self, features: FeatureSet, scratch: Path, shards: Shards = Shards(), streams: tuple[Stream, ...] = ()
+    ) -> Iterator[Hypothesis]:
+        """Decode features that fit the model, in their order. Any jobs must see the folder `scratch`."""
+        model, hybrid, shards = self.model, self.hybrid, dataclasses.replace(shards, folder=scratch)
         assert isinstance(model, AcousticModel)
-        with (
-            scratch_for(beside if shards.remote else None) as folder,
-            open_features(
-                os.fspath(source),
-                model.front_end.source,
-                tally,
-                scratch=folder,
-                channel=channel,
-                allow_upsample=allow_upsample,
-            ) as features,
-        ):
-            shards = dataclasses.replace(shards, folder=folder)
-            transforms = self._adapt(model, features, folder, shards) if model.unadapted else None
-            work = _Work(self._search, scorer(model.mixtures), model.front_end, features, transforms, True, streams)
-            yield from self._hypotheses(zip(features.keys, work.over(shards), strict=True))
+        if hybrid:
+            streams = (*streams, net_stream(model, hybrid, 1 - math.fsum(stream.weight for stream in streams)))
+        adapts = model.unadapted and (not hybrid or hybrid.adapted or hybrid.gmm_weight)
+        transforms = self._adapt(model, features, scratch, shards) if adapts else None
+        work = _Work(self._search, scorer(model.mixtures), model.front_end, features, transforms, True, streams)
+        return self._hypotheses(zip(features.keys, work.over(shards), strict=True))
 
     def decode_loglikes(
         self, table: Iterable[tuple[str, np.ndarray]], shards: Shards = Shards(), beside: AnyPath | None = None
@@ -185,6 +188,26 @@ class Recogniser:
             yield Hypothesis(key, lattice.spell(words, self.words), decoded.lattice)
 
 
+@contextmanager
+def open_speech(
+    input: AnyPath,
+    source: FeatureSource,
+    tally: Tally | None,
+    shards: Shards,
+    beside: AnyPath | None,
+    channel: int | None,
+    allow_upsample: bool,
+) -> Iterator[tuple[FeatureSet, Path]]:
+    """The features to decode, and a folder for temporary files."""
+    with (
+        scratch_for(beside if shards.remote else None) as folder,
+        open_features(
+            input, source, tally or Tally(), scratch=folder, channel=channel, allow_upsample=allow_upsample
+        ) as features,
+    ):
+        yield features, folder
+
+
 class _Work(NamedTuple):
     search: _Search
     model: Scorer
@@ -208,8 +231,7 @@ def _decode_features(work: _Work, utterances: tuple[int, int]) -> list[tuple[np.
         frames = work.features.prepared(i, work.front_end)
         if work.transforms is not None:
             frames = apply_transform(frames, work.transforms[work.features.speaker[i]])
-        blocks = log_likelihood_blocks(work.model, frames)
-        words, decoded = work.search.run(mixed(blocks, work.streams, work.features, i) if work.streams else blocks)
+        words, decoded = work.search.run(log_likelihoods(work.model, frames, work.streams, work.features, i))
         found.append((words, decoded if work.lattices else None))
     return found
 

@@ -38,7 +38,7 @@ def make_features(
     data = read_data_dir(source, max_skipped=max_skipped)
     in_place = os.path.exists(target) and os.path.samefile(source, target)
     if not in_place:
-        _check_target(data, target)
+        check_target(data, target)
 
     by_key = None
     if warps is not None:
@@ -66,7 +66,7 @@ def make_features(
         return run(Extraction(at_rate(options, rate), channel))
 
 
-def _check_target(data: DataDir, target: AnyPath) -> None:
+def check_target(data: DataDir, target: AnyPath) -> None:
     """Two inputs in a row look just like an input and its output."""
     foreign = is_data_dir(target) and not is_copy(target)
     if foreign and _audio(read_data_dir(target, max_skipped=1)) - _audio(data):

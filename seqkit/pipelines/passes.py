@@ -14,7 +14,7 @@ import numpy as np
 from seqkit.acoustic import adaptation, tying
 from seqkit.acoustic.model import AcousticModel, flat_start
 from seqkit.acoustic.topology import UNALIGNED
-from seqkit.acoustic.updates import Statistics, variance_floor
+from seqkit.acoustic.updates import Statistics, aligned_occupancy, variance_floor
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError, Tally
 from seqkit.frontend.chain import FrontEnd
@@ -165,6 +165,14 @@ class Passes:
                 for i, labels in zip(utterances, parts, strict=True)
                 if labels[0] != UNALIGNED
             )
+
+    def labelled_frames(self, model: AcousticModel) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each chunk, its current frames, mapped from their file, and the model's pdf at each: -1 if unaligned."""
+        pdfs = [np.full(chunk.first_frame[-1], -1, np.int32) for chunk in self._chunks]
+        for chunk, pdf in zip(self._chunks, pdfs, strict=True):
+            occupancy, _ = aligned_occupancy(model.tree, chunk.labels(self.folders.labels), chunk.first_frame)
+            pdf[occupancy.frame] = occupancy.pdf
+        return [chunk.frames(self.folders.adapted) for chunk in self._chunks], pdfs
 
     def set_alignments(self, labels: Mapping[str, np.ndarray]) -> None:
         """`labels` has one for each frame of each utterance."""

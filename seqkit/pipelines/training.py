@@ -11,6 +11,7 @@ from seqkit.frontend.chain import FrontEnd
 from seqkit.io.files import AnyPath
 from seqkit.pipelines.projections import Input, Projection, projected
 from seqkit.pipelines.schedule import SMOOTHING, Options, Schedule, State, open_stage
+from seqkit.pipelines.tandem import moved_to
 
 MONO_FRAMES = 360_000  # an hour. Monophones only start the ladder, and a flat start does best on short utterances
 MONO = Schedule(40, 31, (*range(2, 12), 13, 15, 17, 19, 21, 24, 27, 30, 33, 36, 39))
@@ -59,6 +60,7 @@ def train_tied(
     keep_tree: bool = False,
 ) -> AcousticModel:
     """Cross-word triphones on the front end of `previous`, whose alignment gives the tree unless its own is kept."""
+    previous, input = moved_to(data, previous, input)
     with open_stage(data, lexicon, previous, output, options, ("tied", leaves, input, keep_tree)) as stage:
 
         def start() -> State:
@@ -83,6 +85,7 @@ def train_lda(
     projection: Projection = Projection(),
 ) -> AcousticModel:
     """Triphones on frames spliced `splice` each way, or with deltas for 0, projected to `dim` and rotated by MLLT."""
+    previous, input = moved_to(data, previous, input)
     particulars = ("lda", leaves, splice, dim, input, projection)
     with open_stage(data, lexicon, previous, output, options, particulars) as stage:
         passes = stage.passes

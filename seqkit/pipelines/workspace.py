@@ -15,6 +15,7 @@ from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.io.guard import check_output
 from seqkit.native.locks import lock
+from seqkit.nets.net import Progress
 from seqkit.pipelines.payloads import read_payload, write_payload
 from seqkit.pipelines.scratch import home_of, scratch_for
 
@@ -28,6 +29,7 @@ class Checkpoint(NamedTuple):
     transforms: np.ndarray | None  # of the speakers
     labels: str  # the folder of the alignment
     loglike: np.ndarray  # of each utterance in it
+    progress: Progress | None = None  # of a network
 
 
 class Workspace:

@@ -1,0 +1,99 @@
+"""`seqkit hmm train-net` and `seqkit hmm combine`, which `hmm` registers."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
+from seqkit.cli.common import Json, MaxSkipped, Seed, keep_inputs, report
+from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.errors import MAX_SKIPPED
+
+_BY_DATA = "[default: by the amount of data]"
+
+
+def train_net(
+    data: Data,
+    lexicon: LexiconPath,
+    previous: Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model whose tied states are learnt.")],
+    out: NewModel,
+    form: Annotated[
+        Literal["plain", "lcrc"], typer.Option(help="A time-delay network, or one of split left and right context.")
+    ] = "plain",
+    adapt: Annotated[
+        bool, typer.Option(help="Read fMLLR features if PREVIOUS has them. Tandem features need --no-adapt.")
+    ] = True,
+    width: Annotated[int | None, typer.Option(min=4, max=2048, help=f"Of the bottleneck. {_BY_DATA}")] = None,
+    blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Of two layers. [default: 5; LCRC 2]")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help=f"Passes over every third frame. {_BY_DATA}")] = None,
+    learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = 0.005,
+    device: Annotated[
+        str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
+    ] = "auto",
+    precision: Annotated[
+        Literal["auto", "float32", "bfloat16"], typer.Option(help="auto takes bfloat16 where the hardware has it.")
+    ] = "auto",
+    beam: Beam = 10.0,
+    retry_beam: RetryBeam = 40.0,
+    seed: Seed = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    jobs: Jobs = 1,
+    cmd: Cmd = None,
+) -> None:
+    """Train a neural network to tell tied states apart, for `seqkit decode` or `seqkit feats tandem`.
+
+    It needs PyTorch: pip install 'seqkit[neural]'. Jobs share the alignment; the network is trained in this process.
+
+    Example: seqkit hmm train-net exp/train lexicon.txt exp/sat/final.mdl exp/hybrid/final.mdl
+    """
+    keep_inputs([lexicon, previous], [out])
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.corpus.lexicon import read_lexicon
+    from seqkit.pipelines import neural
+    from seqkit.pipelines.schedule import Options
+    from seqkit.pipelines.shards import Shards
+    from seqkit.search.aligner import Beams
+
+    options = Options(beams=Beams(beam, retry_beam), seed=seed, max_skipped=max_skipped, shards=Shards(jobs, cmd))
+    net = neural.NetOptions(form, adapt, width, blocks, epochs, learning_rate)
+    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
+    neural.train_net(data, words, model, out, options, net, device=device, precision=precision)
+
+
+def combine(
+    ref: Annotated[str, typer.Argument(metavar="REF", help="Transcripts of held-out speech, as Kaldi text.")],
+    pairs: Annotated[
+        list[str], typer.Argument(metavar="MODEL LATTICES...", help="Each model, and its lattices of that speech.")
+    ],
+    out: NewModel,
+    max_systems: Annotated[int, typer.Option(min=1, max=5, help="That may vote. Each costs a decoding.")] = 3,
+    hyp: Annotated[str | None, typer.Option(metavar="FILE", help="Write the winner's words for that speech.")] = None,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    as_json: Json = False,
+) -> None:
+    """Make one model of the system, or the ROVER combination of systems, with the fewest errors on held-out speech.
+
+    It holds their tuned LM weights and word penalties, and `seqkit decode` runs them all.
+
+    Example: seqkit hmm combine dev/text mpe/final.mdl mpe/dev.lat hybrid/final.mdl hybrid/dev.lat best/final.mdl
+    """
+    if len(pairs) % 2:
+        raise typer.BadParameter("each MODEL needs its LATTICES, and OUT comes last")
+    keep_inputs([ref, *pairs], [out, hyp])
+    from seqkit.acoustic.systems import write_systems
+    from seqkit.io.tables import read_tokens, write_table
+    from seqkit.pipelines.combination import choose, read_candidate
+
+    candidates = list(map(read_candidate, pairs[::2], pairs[1::2]))
+    systems, best, trials = choose(candidates, dict(read_tokens(ref)), max_systems, max_skipped)
+    if hyp:
+        with write_table(hyp, text=True) as table:
+            for key, words in best.words.items():
+                table[key] = words
+    write_systems(out, systems)
+    rows = [{"wer": trial.wer, "systems": [candidates[i].name for i in trial.members]} for trial in trials]
+    lines = [
+        f"{'*' if trial is best else ' '} {trial.wer:6.2f}  {' + '.join(candidates[i].name for i in trial.members)}"
+        for trial in trials
+    ]
+    report({"best": rows[trials.index(best)], "trials": rows}, as_json, "\n".join(lines))
