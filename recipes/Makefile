@@ -4,7 +4,8 @@
 #   make -f recipes/Makefile CORPUS=corpus WORK=work work/tri/final.mdl one file, and what it needs
 #
 # The options of asr.sh are variables: FEATURES, LAST, DECODE, MONO_UTTERANCES, MONO_GAUSSIANS, LEAVES, GAUSSIANS,
-# LM_WEIGHT, WORD_PENALTY, BEAM, JOBS and CMD. Commands write their outputs whole, so a target that exists is sound.
+# EPOCHS, TANDEM_FORM, LM_WEIGHT, WORD_PENALTY, BEAM, JOBS and CMD. Commands write their outputs whole, so a target
+# that exists is sound.
 
 SHELL := bash
 MAKEFLAGS += --no-builtin-rules
@@ -41,17 +42,21 @@ seqkit := $(if $(and $(findstring /,$(seqkit)),$(call exists,$(seqkit))),$(call 
 spread := $(call option,--jobs,JOBS) $(call option,--cmd,CMD)
 
 LAST ?= sat
-ladder_mono := mono
-ladder_tri := mono tri
-ladder_lda := mono tri lda
-ladder_sat := mono tri lda sat
-$(if $(ladder_$(LAST)),,$(error LAST must be one of: $(ladder_sat)))
+systems := mono tri lda sat mmi mpe net tandem_lda tandem_sat tandem hybrid best
+$(if $(and $(filter $(LAST),$(systems)),$(filter 1,$(words $(LAST)))),,$(error LAST must be one of: $(systems)))
+up_to_last = $(firstword $1) $(if $(filter $(LAST),$(firstword $1)),,$(call up_to_last,$(wordlist 2,99,$1)))
+ladder := $(call up_to_last,$(systems))
 # Monophones are slow to search, and make must choose before it knows how large the corpus is.
-DECODE ?= $(or $(filter-out mono,$(ladder_$(LAST))),mono)
-$(if $(filter-out $(ladder_sat),$(DECODE)),$(error DECODE must be among: $(ladder_sat)))
+DECODE ?= $(or $(filter-out mono,$(ladder)),mono)
+$(if $(filter-out $(systems),$(DECODE)),$(error DECODE must be among: $(systems)))
 parts := train test $(if $(call exists,$(corpus)/dev/wav.scp),dev)
 weights := $(strip $(call option,--lm-weight,LM_WEIGHT) $(call option,--word-penalty,WORD_PENALTY))
-tuned := $(if $(weights),,$(call exists,$(corpus)/dev/text))
+# The best system is chosen on speech that none was trained on. Without dev/, some of train/ has to serve.
+has_dev := $(call exists,$(corpus)/dev/text)
+split := $(if $(has_dev),,$(if $(filter best,$(LAST) $(DECODE)),split/))
+tuned := $(if $(weights),,$(has_dev)$(split))
+texts := $(if $(split),$w/data/split,$c)
+TEXTS := $(if $(split),$W/data/split,$C)
 
 all: $W/$(LAST)/final.mdl
 all: $(foreach name,$(DECODE),$W/$(name)/test.$(if $(call exists,$(corpus)/test/text),wer,hyp))
@@ -78,42 +83,71 @@ $(foreach part,$(filter-out train,$(parts)),$(eval $(call features,$(part),$$W/d
 $W/data/train/text: $C/train/text $W/data/train/feats.scp
 	@$(helpers) store $w/data/train/text <$c/train/text
 
+$W/data/split/train/text: $W/data/train/text
+	$(seqkit) data split $$($(helpers) held_out $w/data/train) $w/data/train $w/data/split
+$W/data/split/dev/text $W/data/split/dev/feats.scp: $W/data/split/train/text
+	@touch -c $(call quote,$@)
+
+$W/data/tandem/text: $W/net/final.mdl
+	$(seqkit) feats tandem --append $w/net/final.mdl $w/data/$(split)train $w/data/tandem
+
 lm_name := $(firstword $(foreach name,lm.arpa lm.arpa.gz,$(if $(call exists,$(corpus)/$(name)),$(name))))
 LM_TARGET := $(if $(lm_name),$C/$(lm_name),$W/lm.arpa.gz)
 lm := $(if $(lm_name),$c/$(lm_name),$w/lm.arpa.gz)
-$W/lm.arpa.gz: $C/train/text $C/lexicon.txt
-	$(seqkit) lm train --order 3 --keys --vocab $c/lexicon.txt $c/train/text $w/lm.arpa.gz
+$W/lm.arpa.gz: $(TEXTS)/train/text $C/lexicon.txt $W/.notes/split
+	$(seqkit) lm train --order 3 --keys --vocab $c/lexicon.txt $(texts)/train/text $w/lm.arpa.gz
 
 note_mono := $(call option,--shortest,MONO_UTTERANCES) $(call option,--gaussians,MONO_GAUSSIANS)
 note_tied := $(call option,--leaves,LEAVES) $(call option,--gaussians,GAUSSIANS)
+note_hybrid := $(call option,--epochs,EPOCHS)
+note_net := --no-adapt $(call option,--form,TANDEM_FORM) $(note_hybrid)
+note_split := $(split)
 search := $(call option,--beam,BEAM)
 note_search := $(search) $(lm)
 note_weights := $(weights) $(tuned)
 
-# One system: its NAME, the VERB that trains it, the NOTE with that command's options, and the system BEFORE it.
+# One system: its NAME, the VERB that trains it, the NOTE with that command's options, the system BEFORE it, and its DATA.
 define system
-$$W/$1/final.mdl: $$W/data/train/text $$C/lexicon.txt $$W/.notes/$3 $(if $4,$$W/$4/final.mdl)
-	$$(seqkit) hmm $2 $$(note_$3) $$(spread) $$w/data/train $$c/lexicon.txt $(if $4,$$w/$4/final.mdl) $$w/$1/final.mdl
+$$W/$1/final.mdl: $$W/data/$5/text $$C/lexicon.txt $$W/.notes/split $(if $3,$$W/.notes/$3) $(if $4,$$W/$4/final.mdl)
+	$$(seqkit) hmm $2 $$(note_$3) $$(spread) $$w/data/$5 $$c/lexicon.txt $(if $4,$$w/$4/final.mdl) $$w/$1/final.mdl
 
-$$W/$1/dev.untuned.hyp: $$W/$1/final.mdl $$(LM_TARGET) $$W/data/dev/feats.scp $$W/.notes/search
+$$W/$1/dev.untuned.hyp: $$W/$1/final.mdl $$(LM_TARGET) $$W/data/$(split)dev/feats.scp $$W/.notes/search
 	$$(seqkit) decode $$(search) $$(spread) --lattices $$w/$1/dev.lat \
-	  $$w/$1/final.mdl $$c/lexicon.txt $$(lm) $$w/data/dev $$w/$1/dev.untuned.hyp
+	  $$w/$1/final.mdl $$c/lexicon.txt $$(lm) $$w/data/$(split)dev $$w/$1/dev.untuned.hyp
 
-$$W/$1/dev.hyp: $$W/$1/dev.untuned.hyp $$C/dev/text
-	$$(seqkit) lattice best --tune $$c/dev/text --write-config $$w/$1/weights.conf $$w/$1/dev.lat $$w/$1/dev.hyp
+$$W/$1/dev.hyp: $$W/$1/dev.untuned.hyp $$(TEXTS)/dev/text
+	$$(seqkit) lattice best --tune $$(texts)/dev/text --write-config $$w/$1/weights.conf $$w/$1/dev.lat $$w/$1/dev.hyp
 
+$(call testing,$1,$(tuned))
+endef
+
+# Testing the system NAME, with the weights in its weights.conf if it is TUNED.
+define testing
 $$W/$1/test.hyp: $$W/$1/final.mdl $$(LM_TARGET) $$W/data/test/feats.scp $$W/.notes/search $$W/.notes/weights \
-    $(if $(tuned),$$W/$1/dev.hyp)
-	$$(seqkit) decode $$(search) $(if $(tuned),--config $$w/$1/weights.conf,$$(weights)) $$(spread) \
+    $(if $2,$$W/$1/dev.hyp)
+	$$(seqkit) decode $$(search) $(if $2,--config $$w/$1/weights.conf,$$(weights)) $$(spread) \
 	  --lattices $$w/$1/test.lat $$w/$1/final.mdl $$c/lexicon.txt $$(lm) $$w/data/test $$w/$1/test.hyp
 
 $$W/$1/test.wer: $$W/$1/test.hyp $$C/test/text
 	@$$(helpers) report=$$$$($$(seqkit) score wer $$c/test $$w/$1/test.hyp) && replace $$w/$1/test.wer "$$$$report"
 	@sed -n '1s/^/$1: /p' $$w/$1/test.wer
 endef
-$(eval $(call system,mono,train-mono,mono))
-$(eval $(call system,tri,train-tied,tied,mono))
-$(eval $(call system,lda,train-lda,tied,tri))
-$(eval $(call system,sat,train-sat,tied,lda))
+$(eval $(call system,mono,train-mono,mono,,$(split)train))
+$(eval $(call system,tri,train-tied,tied,mono,$(split)train))
+$(eval $(call system,lda,train-lda,tied,tri,$(split)train))
+$(eval $(call system,sat,train-sat,tied,lda,$(split)train))
+$(eval $(call system,mmi,train-mmi,,sat,$(split)train))
+$(eval $(call system,mpe,train-mpe,,sat,$(split)train))
+$(eval $(call system,net,train-net,net,sat,$(split)train))
+$(eval $(call system,tandem_lda,train-lda,tied,sat,tandem))
+$(eval $(call system,tandem_sat,train-sat,tied,tandem_lda,tandem))
+$(eval $(call system,tandem,train-mpe,,tandem_sat,tandem))
+$(eval $(call system,hybrid,train-net,hybrid,sat,$(split)train))
 
-$(foreach name,$(parts) mono tied search weights,$(eval $(call note,$(name))))
+candidates := sat mmi mpe net tandem_sat tandem hybrid
+$W/best/final.mdl: $(foreach name,$(candidates),$W/$(name)/dev.untuned.hyp) $(TEXTS)/dev/text
+	$(seqkit) hmm combine --hyp $w/best/dev.hyp $(texts)/dev/text \
+	  $(foreach name,$(candidates),$w/$(name)/final.mdl $w/$(name)/dev.lat) $w/best/final.mdl
+$(eval $(call testing,best))
+
+$(foreach name,$(parts) mono tied net hybrid split search weights,$(eval $(call note,$(name))))

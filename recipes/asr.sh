@@ -12,12 +12,15 @@ WORK gets NAME/final.mdl and NAME/test.hyp for each system, and results.tsv.
 Run again, it repeats only the stages that did not finish or whose inputs changed.
 
   --features KIND       as for `seqkit data features --kind`, such as plp or mfcc+pitch [mfcc]
-  --last NAME           stop after mono, tri, lda or sat [sat]
+  --last NAME           stop after mono, tri, lda, sat, mmi, mpe, tandem, hybrid or best [sat]
+                        from tandem on it needs PyTorch: pip install 'seqkit[neural]'
   --decode 'NAME...'    the systems to test [all, but mono only if it is last or the corpus is small]
   --mono-utterances N   train monophones on the N shortest; 0 for all [an hour's]
   --mono-gaussians N    [by the amount of data, as are the next two]
   --leaves N
   --gaussians N
+  --epochs N            of the networks [by the amount of data]
+  --tandem-form FORM    of the network behind the tandem features: plain or lcrc [plain]
   --lm-weight W         [15, but tuned on dev/ if neither this nor the next is given]
   --word-penalty P      [0, likewise]
   --beam B              of the decoder [13]
@@ -27,7 +30,7 @@ TEXT
 # shellcheck source=recipes/stages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-last=sat kind=mfcc tested='' paths=() mono=() tied=() weights=() search=()
+last=sat kind=mfcc tested='' paths=() mono=() tied=() nets=() form=plain weights=() search=()
 while (($#)); do
   case $1 in
     -h | --help) usage; exit ;;
@@ -44,6 +47,8 @@ while (($#)); do
     --mono-utterances) mono+=(--shortest "$2") ;;
     --mono-gaussians) mono+=(--gaussians "$2") ;;
     --leaves | --gaussians) tied+=("$1" "$2") ;;
+    --epochs) nets+=("$1" "$2") ;;
+    --tandem-form) form=$2 number='.*' ;;
     --lm-weight | --word-penalty) weights+=("$1=$2") number='[-+]?[0-9]*\.?[0-9]+\.?' ;;
     --beam) search+=("$1" "$2") number='[0-9]*\.?[0-9]+\.?' ;;
     --jobs) spread+=("$1" "$2") ;;
@@ -55,9 +60,10 @@ while (($#)); do
   shift 2
 done
 ((${#paths[@]} == 2)) || misuse "give CORPUS and WORK"
-systems='mono tri lda sat'
+among "$form" 'plain lcrc' || misuse "there is no form '$form'; choose plain or lcrc"
+systems='mono tri lda sat mmi mpe net tandem_lda tandem_sat tandem hybrid best'
 among "$last" "$systems" || misuse "there is no system '$last'; choose from: $systems"
-systems=${systems%"$last"*}$last
+systems=" $systems " && systems=${systems%% "$last" *}" $last" && systems=${systems# }
 for name in $tested; do
   among "$name" "$systems" || misuse "--decode names '$name', but the systems of this run are: $systems"
 done
@@ -79,12 +85,21 @@ done
 stage features "$audio" "${made[@]}" -- data features --kind "$kind" "${pairs[@]}"
 for part in "${parts[@]}"; do mirror "$corpus/$part/text" "$work/data/$part/text"; done
 
+# The best system is chosen on speech that none was trained on. Without dev/, some of train/ has to serve.
+training=train dev=dev transcripts=$corpus/train/text references=$corpus/dev/text
+if [[ $last == best && ! -s $references ]]; then
+  training=split/train dev=split/dev transcripts=$work/data/split/train/text references=$work/data/split/dev/text
+  read -r -a held < <(held_out "$work/data/train")
+  stage split "$(features_signature train text)" "$work"/data/split/{train,dev}/{feats.scp,feats.ark,text} -- \
+    data split "${held[@]}" "$work/data/train" "$work/data/split"
+fi
+
 lexicon=$corpus/lexicon.txt lm=$corpus/lm.arpa
 [[ -e $lm ]] || lm=$corpus/lm.arpa.gz
 if [[ ! -e $lm ]]; then
   lm=$work/lm.arpa.gz
-  stage lm "$(contents "$corpus/train/text" "$lexicon")" "$lm" -- \
-    lm train --order 3 --keys --vocab "$lexicon" "$corpus/train/text" "$lm"
+  stage lm "$(contents "$transcripts" "$lexicon")" "$lm" -- \
+    lm train --order 3 --keys --vocab "$lexicon" "$transcripts" "$lm"
 fi
 
 if [[ -z $tested ]]; then
@@ -92,21 +107,43 @@ if [[ -z $tested ]]; then
   if is_large "$work/data/train"; then tested=${systems#mono }; fi
 fi
 
-train() { # NAME VERB [OPTION...]
-  local model=$work/$1/final.mdl
-  stage "train_$1" "$(features_signature train text)$(contents "$lexicon" "${previous[@]}")" "$model" -- \
-    hmm "${@:2}" "$work/data/train" "$lexicon" "${previous[@]}" "$model"
-  previous=("$model")
+train() { # NAME PART PREVIOUS VERB [OPTION...]
+  local model=$work/$1/final.mdl previous=(${3:+"$work/$3/final.mdl"})
+  stage "train_$1" "$(features_signature "$2" text)$(contents "$lexicon" "${previous[@]}")" "$model" -- \
+    hmm "${@:4}" "$work/data/$2" "$lexicon" "${previous[@]}" "$model"
+}
+
+tandem_features() {
+  local net=$work/net/final.mdl
+  stage tandem_features "$(features_signature "$training" text)$(contents "$net")" \
+    "$work"/data/tandem/{feats.scp,feats.ark,features.net,text} -- \
+    feats tandem --append "$net" "$work/data/$training" "$work/data/tandem"
+}
+
+decode_dev() { # NAME
+  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm")
+  stage "dev_$1" "$(features_signature "$dev")$(contents "${system[@]}")" "$at/dev.lat" -- \
+    decode "${search[@]}" --lattices "$at/dev.lat" "${system[@]}" "$work/data/$dev" "$at/dev.untuned.hyp"
+  decoded+=" $1"
+}
+
+choose_best() { # among the systems from sat on
+  local name at=$work/best candidates=()
+  for name in sat mmi mpe net tandem_sat tandem hybrid; do
+    among "$name" "$decoded" || decode_dev "$name"
+    candidates+=("$work/$name"/{final.mdl,dev.lat})
+  done
+  stage train_best "$(contents "${candidates[@]}" "$references")" "$at/final.mdl" "$at/dev.hyp" -- \
+    hmm combine --hyp "$at/dev.hyp" "$references" "${candidates[@]}" "$at/final.mdl"
 }
 
 test_system() { # NAME
   local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options=("${weights[@]}") signature
   signature=$(contents "${system[@]}")
-  if [[ -s $corpus/dev/text && ${#weights[@]} == 0 ]]; then
-    stage "dev_$1" "$(features_signature dev)$signature" "$at/dev.lat" -- \
-      decode "${search[@]}" --lattices "$at/dev.lat" "${system[@]}" "$work/data/dev" "$at/dev.untuned.hyp"
-    stage "tune_$1" "$(contents "$at/dev.lat" "$corpus/dev/text")" "$at/weights.conf" "$at/dev.hyp" -- \
-      lattice best --tune "$corpus/dev/text" --write-config "$at/weights.conf" "$at/dev.lat" "$at/dev.hyp"
+  if [[ $1 != best && -s $references && ${#weights[@]} == 0 ]]; then # the best model holds its own weights
+    decode_dev "$1"
+    stage "tune_$1" "$(contents "$at/dev.lat" "$references")" "$at/weights.conf" "$at/dev.hyp" -- \
+      lattice best --tune "$references" --write-config "$at/weights.conf" "$at/dev.lat" "$at/dev.hyp"
     signature+=$(contents "$at/weights.conf") options=(--config "$at/weights.conf")
   fi
   stage "decode_$1" "$(features_signature test)$signature" "$at/test.hyp" "$at/test.lat" -- \
@@ -114,12 +151,20 @@ test_system() { # NAME
   score "$corpus/test" "$at/test.hyp"
 }
 
-previous=()
+decoded=
 for name in $systems; do
   case $name in
-    mono) train mono train-mono "${mono[@]}" ;;
-    tri) train tri train-tied "${tied[@]}" ;;
-    *) train "$name" "train-$name" "${tied[@]}" ;;
+    mono) train mono "$training" '' train-mono "${mono[@]}" ;;
+    tri) train tri "$training" mono train-tied "${tied[@]}" ;;
+    lda) train lda "$training" tri train-lda "${tied[@]}" ;;
+    sat) train sat "$training" lda train-sat "${tied[@]}" ;;
+    mmi | mpe) train "$name" "$training" sat "train-$name" ;;
+    net) train net "$training" sat train-net --no-adapt --form "$form" "${nets[@]}" ;;
+    tandem_lda) tandem_features; train tandem_lda tandem sat train-lda "${tied[@]}" ;;
+    tandem_sat) train tandem_sat tandem tandem_lda train-sat "${tied[@]}" ;;
+    tandem) train tandem tandem tandem_sat train-mpe ;;
+    hybrid) train hybrid "$training" sat train-net "${nets[@]}" ;;
+    best) choose_best ;;
   esac
   if among "$name" "$tested"; then test_system "$name"; fi
 done

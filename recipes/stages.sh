@@ -59,6 +59,19 @@ features_signature() { # PART [TABLE]. Each speaker's statistics depend on all t
 # Monophones are slow to search, and of no interest once there are two hours to train on.
 is_large() { awk '{frames += $2} END {exit frames < 720000}' <"$1/utt2num_frames"; } # DIRECTORY
 
+# The options of `data split` that hold out a tenth, or half an hour if that is less: whole speakers, if there are ten.
+held_out() { # DIRECTORY
+  cat "$1/utt2num_frames" - "$1/utt2spk" <<<'' | awk '
+    !NF {listed = 1; next}
+    listed {speakers += !seen[$2]++; next}
+    {frames += $2; utterances++}
+    END {
+      share = frames > 1800000 ? 180000 / frames : 0.1
+      count = int(share * (speakers < 10 ? utterances : speakers) + 0.5)
+      print "--hold-out", (count ? count : 1), (speakers < 10 ? "--per-utt" : "")
+    }'
+}
+
 store() { # FILE: it gets standard input, whole or not at all
   if ! { cat >"$1.partial" && mv -f -- "$1.partial" "$1"; }; then
     rm -f -- "$1.partial"
@@ -84,7 +97,7 @@ stage() {
   if [[ $found != "$wanted" || $made != "$(contents "${outputs[@]}" | cksum)" ]]; then
     say "$name"
     rm -f -- "$stamp"
-    if among "$1" 'data hmm decode'; then jobs=("${spread[@]}"); fi
+    case "$1 $2" in 'data features' | 'hmm train-'* | 'decode '*) jobs=("${spread[@]}") ;; esac
     # The subshell outlives a recipe that is killed alone. It writes the stamp too, so that its work counts.
     cost=$(
       cost=$({ time seqkit "$@" "${jobs[@]}" >&3 2>&3; } 2>&1) || exit

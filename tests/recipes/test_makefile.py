@@ -62,7 +62,7 @@ def test_a_change_redoes_what_depends_on_it(corpus, tmp_path):
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [("WORK=", "give the folders"), ("WORK=50%", "cannot have '%'"), ("LAST=best", "LAST must be one of")],
+    [("WORK=", "give the folders"), ("WORK=50%", "cannot have '%'"), ("LAST=worst", "LAST must be one of")],
 )
 def test_bad_settings(small, tmp_path, setting, message):
     assert message in run("make", "-f", MAKEFILE, f"CORPUS={small}", "WORK=w", setting, status=2, cwd=tmp_path).stderr
