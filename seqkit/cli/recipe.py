@@ -15,6 +15,7 @@ app = single()
 
 RECIPES = {
     "asr.sh": "Train and test recognisers, from monophones to speaker-adapted triphones",
+    "rescore.sh": "Rescore N-best lists or lattices with language models, under weights tuned on held-out ones",
     "Makefile": "The same pipeline as file targets; takes make's arguments",
 }
 
@@ -40,7 +41,7 @@ def recipe(
     elif copy is not None:
         _copy(Path(copy))
     else:
-        print("\n".join(f"{name:<10}{summary}" for name, summary in RECIPES.items()))
+        print("\n".join(f"{name:<12}{summary}" for name, summary in RECIPES.items()))
 
 
 def _folder() -> Path:

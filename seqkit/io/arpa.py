@@ -12,13 +12,13 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.io.decimals import read_number
 from seqkit.io.signatures import misplaced
 from seqkit.io.text import decode_line
 from seqkit.io.vocabulary import (
     FULL,
     NEWLINE,
     PADDING,
-    SPACE,
     Vocabulary,
     WordTable,
     read_block,
@@ -51,10 +51,6 @@ _FOREIGN = {
     b"\xfd7zXZ": "compressed with xz. Unpack it with `unxz`",
 }
 _MALFORMED, _NO_UNIGRAM, _OUT_OF_RANGE = -3, -4, -5
-_TENTHS = 0.1 ** np.arange(19)
-_MINUS, _PLUS, _POINT, _ZERO = b"-+.0"
-_E, _I, _N, _F = b"einf"
-_LOWER_CASE = 32
 
 
 class Arpa(NamedTuple):
@@ -185,41 +181,9 @@ def _bad_line(fault: int, order: int, raw: bytes, name: str, number: int) -> Inp
 
 
 @kernel
-def _read_sign(data: np.ndarray, at: int) -> tuple[int, int]:
-    byte = data[u64(at)]
-    return (-1 if byte == _MINUS else 1), at + (byte == _MINUS) + (byte == _PLUS)
-
-
-@kernel
-def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
-    """`value` with the digits at `at` appended, and their end."""
-    while _ZERO <= data[u64(at)] <= _ZERO + 9:
-        value = 10 * value + (data[u64(at)] - _ZERO)
-        at += 1
-    return value, at
-
-
-@kernel
-def _read_number(data: np.ndarray, at: int) -> tuple[float, int]:
-    """The number at `at`, or NaN, and its end."""
-    sign, start = _read_sign(data, at)
-    value, at = _read_digits(data, start, 0.0)
-    digits, decimals = at - start, 0
-    if data[u64(at)] == _POINT:
-        value, end = _read_digits(data, at + 1, value)
-        decimals, at = end - at - 1, end
-        value *= _TENTHS[decimals] if decimals < len(_TENTHS) else 0.1**decimals
-    if digits + decimals == 0:
-        if data[at] | _LOWER_CASE != _I or data[at + 1] | _LOWER_CASE != _N or data[at + 2] | _LOWER_CASE != _F:
-            return np.nan, at
-        value, at = np.inf, at + 3
-    elif data[u64(at)] | _LOWER_CASE == _E:
-        direction, start = _read_sign(data, at + 1)
-        exponent, at = _read_digits(data, start, 0.0)
-        value = value * 10.0 ** (direction * exponent) if at > start else np.nan
-    if data[u64(at)] > SPACE:
-        return np.nan, at
-    return (LOG_ZERO if sign * value < -1e4 else sign * value), at
+def _read_log(data: np.ndarray, at: int) -> tuple[float, int]:
+    value, end = read_number(data, at)
+    return (LOG_ZERO if value < -1e4 else value), end
 
 
 @kernel
@@ -231,7 +195,7 @@ def _parse(
     while at < stop:
         at = skip_blanks(data, at)
         if data[u64(at)] != NEWLINE:
-            logprob, at = _read_number(data, at)
+            logprob, at = _read_log(data, at)
             if np.isnan(logprob):
                 return _MALFORMED
             for i in range(order):
@@ -244,7 +208,7 @@ def _parse(
                 rows[u64(size), u64(i)] = word
             backoff, at = 0.0, skip_blanks(data, at)
             if data[u64(at)] != NEWLINE:
-                backoff, at = _read_number(data, at)
+                backoff, at = _read_log(data, at)
                 at = skip_blanks(data, at)
             if np.isnan(backoff) or data[u64(at)] != NEWLINE:
                 return _MALFORMED

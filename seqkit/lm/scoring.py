@@ -12,7 +12,11 @@ from seqkit.native.threads import ordered_map
 
 
 class LanguageModel(Protocol):
-    """What scoring asks of a model. Tokens are sentences of word ids, each ending in `eos`."""
+    """What scoring asks of a model. Tokens are sentences of word ids, each ending in `eos`.
+
+    A model that has no probabilities for single words sets `whole_sentences = True`, and may share a sentence's log
+    probability out among its tokens in any way.
+    """
 
     eos: int
     unknown: int  # or -1

@@ -21,7 +21,7 @@ from seqkit.io.text import decode_line, decode_lines, read_lines
 
 log = logging.getLogger(__name__)
 
-_HTK_MARKS = frozenset(["<s>", "</s>", "!ENTER", "!EXIT", "!NULL", "SENT-START", "SENT-END", "!SENT_START", "!SENT_END"])
+_HTK_MARKS = {"<s>", "</s>", "!ENTER", "!EXIT", "!NULL", "SENT-START", "SENT-END", "!SENT_START", "!SENT_END"}
 _WORDS_FILE = re.compile(r"words[-_]text|words|text")
 _COST_FILES = {
     "acoustic": ("ac_cost", "ac-cost", "acoustic_cost", "acoustic-cost", "acwt"),
@@ -155,10 +155,10 @@ def _lattice_rows(lines: Iterable[bytes], name: str, kaldi: KaldiFiles) -> Itera
     """lattice-to-nbest writes each hypothesis as a lattice with one path."""
     from seqkit.io.kaldi_lattice import read_kaldi
     from seqkit.search.lattice import Weights, best_path, spell
-    from seqkit.search.lattice_table import _put_in_order
+    from seqkit.search.lattice_table import put_in_order
 
     for graph in read_kaldi(lines, name, read_symbols(kaldi.words) if kaldi.words else None, 0.01):
-        lattice = _put_in_order(graph)
+        lattice = put_in_order(graph)
         path = best_path(lattice, Weights())
         if len(set(lattice.source.tolist())) < len(lattice.source):
             raise InputError(f"{name}: '{graph.key}' has several paths; list them with `seqkit lattice nbest`")

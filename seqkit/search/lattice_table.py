@@ -50,7 +50,7 @@ def read_lattices(
                     )
                 seen[graph.key] = name
                 try:
-                    lattice = Lattice._make(graph.columns) if ordered else _put_in_order(graph)
+                    lattice = Lattice._make(graph.columns) if ordered else put_in_order(graph)
                 except UtteranceError as error:
                     if tally is None:
                         raise UtteranceError(f"{name}: '{graph.key}': {error}") from None
@@ -93,7 +93,7 @@ def _graphs(
     return ((graph, False) for graph in kaldi_lattice.read_kaldi(lines, name, symbols, frame_shift))
 
 
-def _put_in_order(graph: WordGraph) -> Lattice:
+def put_in_order(graph: WordGraph) -> Lattice:
     """Sort the nodes topologically and the arcs by source, and drop what lies on no whole path."""
     loose = Lattice._make(graph.columns)
     if not len(loose.source):
