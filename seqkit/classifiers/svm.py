@@ -17,7 +17,10 @@ def solve_exactly(kernel: Kernel, examples: np.ndarray, positive: np.ndarray, co
     solver = SVC(C=cost, max_iter=_MAX_ITERATIONS, random_state=0)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         if len(examples) <= MAX_GRAM:  # a matrix product is many times as fast as the solver's own loop
-            solver.set_params(kernel="precomputed").fit(kernel.gram(examples, examples), positive)
+            gram = kernel.gram(examples, examples)
+            if kernel.kind == "rbf":  # rounding here would break the solver's ties otherwise than in its own kernel
+                np.fill_diagonal(gram, 1)
+            solver.set_params(kernel="precomputed").fit(gram, positive)
         else:
             options = {"gamma": kernel.gamma or "auto", "degree": kernel.degree, "coef0": kernel.coef0}
             solver.set_params(kernel=kernel.kind, cache_size=300, **options).fit(examples, positive)

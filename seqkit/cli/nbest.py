@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit.cli import nbest_segments
 from seqkit.cli.common import Json, MaxSkipped, group, keep_inputs, report
 from seqkit.errors import MAX_SKIPPED, Tally
 
@@ -52,11 +53,19 @@ def score(
         list[str] | None, typer.Option("--lm", metavar="LM", help="A language model. Several are interpolated.")
     ] = None,
     mix: Annotated[str | None, typer.Option(metavar="W,W", help="Their shares. [default: equal]")] = None,
+    classifier: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A classifier of phones, from `seqkit classify train`.")
+    ] = None,
+    segments: Annotated[
+        str | None, typer.Option(metavar="DIR", help="What it classifies, from `seqkit nbest segments`.")
+    ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Of the column. [default: lm, or if taken lm2...]")
     ] = None,
 ) -> None:
     """Add each hypothesis's natural log probability as a column, and its count of unknown words as NAME_oov.
+
+    A classifier adds its summed log posteriors, with NAME_segments and NAME_aligned.
 
     Example: seqkit nbest score --lm 4gram.arpa.gz dev.nbest.tsv dev.scored.tsv
     """
@@ -65,8 +74,10 @@ def score(
 
     if name is not None and not (name.replace("-", "_").replace(".", "_").isidentifier() or name.isalnum()):
         raise typer.BadParameter("a column's name has letters, digits, dots, - and _", param_hint="--name")
-    _check([nbest, *(lm or ())], out)
+    _check([nbest, classifier, *(lm or ())], out)
     scorers = [_language_scorer(lm, mix)] if lm else []
+    if classifier or segments:
+        scorers.append(nbest_segments.scorer(classifier, segments))
     if not scorers:
         raise typer.BadParameter("give a model to score with, such as --lm lm.arpa.gz")
     add_columns(read_nbest(nbest, together=False), scorers, out, name=name)
@@ -152,6 +163,10 @@ def oracle(
     extra = {"first_best_wer": found.first_best.wer, "first_best_errors": found.first_best.errors}
     text = f"{rate_line(found.oracle)} oracle\n{rate_line(found.first_best)} first best"
     _report(figures(found.oracle) | extra | {"hypotheses": found.hypotheses}, as_json, text, hyp)
+
+
+app.command()(nbest_segments.segments)
+app.command()(nbest_segments.examples)
 
 
 def _language_scorer(paths: list[str], mix: str | None) -> "Scorer":
