@@ -8,6 +8,7 @@ import typer
 
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
 from seqkit.cli.data_features import features
+from seqkit.cli.data_prepare import prepare
 from seqkit.errors import MAX_SKIPPED, InputError, log
 
 if TYPE_CHECKING:
@@ -196,6 +197,7 @@ def combine(
 
 
 app.command()(features)
+app.command()(prepare)
 
 
 def _lengths(data: "DataDir") -> Mapping[str, float]:

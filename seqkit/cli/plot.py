@@ -17,6 +17,7 @@ def plot(
     ctm: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Add a tier of labels; may be repeated.")
     ] = None,
+    textgrid: Annotated[str | None, typer.Option(metavar="FILE", help="Add the tiers of a TextGrid.")] = None,
     pitch: Annotated[str | None, typer.Option(metavar="TABLE", help="Add F0, from `seqkit feats pitch`.")] = None,
     start: Annotated[float, typer.Option(min=0, help="In seconds into the utterance.")] = 0.0,
     end: Annotated[float | None, typer.Option(min=0, help="In seconds. [default: its end]")] = None,
@@ -36,7 +37,15 @@ def plot(
     shift = frame_shift and frame_shift / 1000
     draw(
         read_scene(
-            source, key=key, ctms=ctm or (), pitch=pitch, start=start, end=end, frame_shift=shift, channel=channel
+            source,
+            key=key,
+            ctms=ctm or (),
+            textgrid=textgrid,
+            pitch=pitch,
+            start=start,
+            end=end,
+            frame_shift=shift,
+            channel=channel,
         ),
         image,
     )

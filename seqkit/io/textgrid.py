@@ -1,4 +1,4 @@
-"""Praat's TextGrids. Both of its text forms are read, in any encoding that Praat writes, and the long one is written."""
+"""Praat's TextGrids. Both text forms are read, in any encoding that Praat writes, and the long one is written."""
 
 import codecs
 import re

@@ -16,6 +16,7 @@ from seqkit.io.files import AnyPath, display_name
 from seqkit.io.htk import TICKS, HtkMatrix
 from seqkit.io.objects import kind_of
 from seqkit.io.specifiers import parse_source
+from seqkit.io.textgrid import read_textgrid
 from seqkit.plots.sound import Sound, excerpts, measure_sound
 
 _VOICED, _VOICED_NORMALISED = 0.5, -0.2  # one correlation, in both forms
@@ -52,6 +53,7 @@ def read_scene(
     *,
     key: str | None = None,
     ctms: Sequence[AnyPath] = (),
+    textgrid: AnyPath | None = None,
     pitch: AnyPath | None = None,
     start: float = 0.0,
     end: float | None = None,
@@ -79,6 +81,10 @@ def read_scene(
     else:
         subject = Frames(np.asarray(item), frame_shift or 0.01)
     tiers = [tier for path in ctms for tier in _tiers(path, key, segment)]
+    if textgrid:  # its times are those of the whole recording
+        since = segment.start if segment else 0.0
+        for name, spans, _ in read_textgrid(textgrid).tiers:
+            tiers.append(Tier(name, [Span(label, a - since, b - since) for label, a, b in spans if label.strip()]))
     return Scene(key, start, stop, subject, _pitch(pitch, key, frame_shift or 0.01) if pitch else None, tiers)
 
 

@@ -1,0 +1,108 @@
+"""From passages to pieces that are short enough to align at once, each on the channel where its speaker is clearest."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from seqkit.corpus.documents import Document, Passage
+from seqkit.features.cmvn import cmvn_stats
+from seqkit.frontend.chain import FrontEnd
+from seqkit.pipelines.aligning.tape import MIX, Sound, Tape, percentiles
+from seqkit.pipelines.aligning.vocabulary import Text
+from seqkit.search.anchors import find_cuts
+from seqkit.search.fitting import Fitter
+
+MOST_SECONDS, MOST_WORDS = 45.0, 250  # of a piece that is aligned at once
+_TRIAL_SECONDS = 90.0  # of each speaker, on each channel
+_AS_GOOD = 0.9  # the share of the best channel's gain at which another still competes on loudness
+
+
+class Piece(NamedTuple):
+    passage: Passage
+    text: Text  # of the whole passage
+    parts: range  # of `text.entry`
+    channel: int
+    track: range  # the rows of that channel on the tape
+    frames: range  # of the recording
+    sure: bool = True  # false where cutting found the transcript to be wrong
+
+    @property
+    def rows(self) -> range:
+        return self.track[self.frames.start : self.frames.stop]
+
+    @property
+    def entries(self) -> np.ndarray:
+        return self.text.entry[self.parts.start : self.parts.stop]
+
+    def is_long(self, tape: Tape) -> bool:
+        return len(self.rows) * tape.shift > MOST_SECONDS or len(self.parts) > MOST_WORDS
+
+
+@dataclass(frozen=True)
+class Listener:
+    """A model that has yet to adapt to anyone."""
+
+    tape: Tape
+    front_end: FrontEnd
+    fitter: Fitter
+
+    def frames(self, rows: range) -> np.ndarray:
+        """Normalised by their own mean."""
+        raw = self.tape[rows]
+        return self.front_end.apply(raw, cmvn_stats(raw[self.tape.near_speech(raw)]))
+
+    def cut(self, piece: Piece) -> list[Piece]:
+        """A whole passage as it is, or if it is long, in parts."""
+        if not piece.is_long(self.tape):
+            return [piece]
+        rows = piece.rows
+        cuts = find_cuts(self.fitter, lambda start, stop: self.frames(rows[start:stop]), len(rows), piece.entries)
+        return [
+            piece._replace(parts=parts, frames=piece.frames[frames.start : frames.stop], sure=sure)
+            for frames, parts, sure in cuts
+        ]
+
+    def gain(self, pieces: list[Piece]) -> float:
+        """How much better than the background the first of these pieces fit their words."""
+        total, left = 0.0, self.fitter.frames_in(_TRIAL_SECONDS)
+        for piece in (part for whole in pieces for part in self.cut(whole)):
+            if piece.rows and piece.parts and not piece.is_long(self.tape):
+                path = self.fitter.fit(self.frames(piece.rows), piece.entries)
+                total += float(path.gain[path.word >= 0].sum()) if path else 0.0
+            if (left := left - len(piece.rows)) < 0 and not any(whole.is_long(self.tape) for whole in pieces):
+                break
+        return total
+
+
+def passages_of(
+    tape: Tape, document: Document, sound: Sound, texts: Iterable[Text], listener: Listener | None
+) -> Iterator[Piece]:
+    """A piece for each passage, tier by tier. Without a `listener`, channels are chosen by loudness alone."""
+    for _, tier in groupby(zip(document.passages, texts, strict=True), lambda pair: pair[0].tier):
+        pairs = list(tier)
+        choices = [[_whole(tape, sound, channel, *pair) for pair in pairs] for channel in sound.tracks]
+        if len(choices) > 1 and listener:
+            gains = [listener.gain(pieces) for pieces in choices]
+            least = max(gains) - (1 - _AS_GOOD) * abs(max(gains))
+            choices = [pieces for pieces, gain in zip(choices, gains, strict=True) if gain >= least]
+        yield from max(choices, key=lambda pieces: _prominence(tape, pieces)) if len(choices) > 1 else choices[0]
+
+
+def _whole(tape: Tape, sound: Sound, channel: int, passage: Passage, text: Text) -> Piece:
+    track = sound.tracks[channel := channel if passage.channel is None else passage.channel]
+    stop = None if passage.end is None else tape.frame_at(passage.end)
+    frames = range(len(track))[tape.frame_at(passage.start) : stop]
+    return Piece(passage, text, range(len(text.entry)), channel, track, frames)
+
+
+def _prominence(tape: Tape, pieces: list[Piece]) -> float:
+    """How far most of the speech stands above its channel's floor. The gain of the channel does not enter into it."""
+    level = tape[pieces[0].track][:, 0]
+    own = np.concatenate([level[piece.frames.start : piece.frames.stop] for piece in pieces])
+    if not len(own):
+        return 0.0
+    above = np.mean(percentiles(own, 0.5, 0.6, 0.7, 0.8, 0.9)) - percentiles(level, 0.02)[0]
+    return float(above) * (0.98 if pieces[0].channel == MIX else 1)
