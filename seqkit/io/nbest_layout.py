@@ -33,6 +33,8 @@ class Layout(NamedTuple):
         cells = [cell.strip() for cell in cls((), "", delimiter, quoted).cells(line)]
         names = tuple(_OTHER_NAMES.get(cell.lower(), cell) for cell in cells)
         if all(name in names for name in FIXED):
+            while not names[-1]:  # a spreadsheet's empty columns
+                names = names[:-1]
             if bad := [name for name in names if not name or names.count(name) > 1]:
                 raise InputError(
                     f"{where}: {f'two columns are called {bad[0]!r}' if bad[0] else 'a column has no name'}"
