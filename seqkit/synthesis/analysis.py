@@ -20,6 +20,7 @@ from seqkit.synthesis.parameters import MAX_ORDER, MAX_RATE, MAX_SHIFT, MIN_RATE
 
 _STRETCH, _MARGIN = 15, 0.5  # seconds that are analysed at once, and seconds on each side of them
 _UNVOICED_F0 = 250.0  # Hz: sets the window where there is no pitch, short enough for the burst of a stop
+_BELOW, _ABOVE = 0.6, 2.0  # the speaker's range of F0, as factors on its lower and upper quartile
 _FLOOR = np.float32(np.log(0.01))  # under the rounding of 16-bit audio, so that digital silence is no far outlier
 
 
@@ -70,12 +71,24 @@ def analyze(wave: Wave, options: AnalysisOptions = AnalysisOptions()) -> Paramet
 
 def _analyze(stretch: Stretch, options: StraightSpectrumOptions, order: int) -> tuple[np.ndarray, ...]:
     framing, rate = plan_framing(options), options.sample_frequency or 0
-    f0 = track(options, stretch)[:, 1]
+    f0 = _track_twice(options, stretch)
     log_power = straight_spectra(options, stretch, f0)
     mcep = melcepstrum.from_log_power(np.maximum(log_power, _FLOOR, out=log_power), order, melcepstrum.alpha_for(rate))
     centres = stretch.start + framing.length // 2 + framing.shift * np.arange(stretch.frames)
     everywhere = np.exp(_bridged(f0)) if f0.any() else np.full(len(f0), _UNVOICED_F0)
     return mcep, f0, band_aperiodicity(stretch.samples, rate, centres, everywhere)
+
+
+def _track_twice(options: StraightSpectrumOptions, stretch: Stretch) -> np.ndarray:
+    """F0 within a range that the first pass finds for this speaker, which cures most octave errors (Hirst, 2011)."""
+    f0 = track(options, stretch)[:, 1]
+    if not len(voiced := np.sort(f0[f0 > 0]).clip(options.min_f0, options.max_f0).tolist()):
+        return f0
+    low = max(options.min_f0, _BELOW * voiced[len(voiced) // 4])
+    high = min(options.max_f0, _ABOVE * voiced[3 * len(voiced) // 4])
+    if low <= voiced[0] and voiced[-1] <= high:
+        return f0
+    return track(replace(options, min_f0=low, max_f0=high), stretch)[:, 1]
 
 
 def _bridged(f0: np.ndarray) -> np.ndarray:

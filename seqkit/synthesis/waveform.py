@@ -1,7 +1,7 @@
 """From vocoder parameters to speech, as WORLD does it (Morise, Yokomori and Ozawa, 2016).
 
 Each pitch period is a pulse and a stretch of noise, mixed by the aperiodicity and put through the minimum-phase filter
-of that moment. A mel-cepstrum gives that filter's phase directly, so a period costs two FFTs where WORLD needs seven.
+of that moment. A mel-cepstrum gives that filter's phase directly, so a period costs only two FFTs.
 """
 
 import os
@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError, UtteranceError
-from seqkit.io.audio import Wave, write_wav
+from seqkit.io.audio import EXTENSIONS, Wave, write_wav
+from seqkit.io.files import output_folder
 from seqkit.io.tables import write_table
+from seqkit.io.wav import encode_wav
 from seqkit.native import kernel
 from seqkit.synthesis import melcepstrum
 from seqkit.synthesis.aperiodicity import fast_size, noise_share
@@ -138,13 +140,13 @@ def write_waves(out: str) -> Iterator[Callable[[str, Wave], None]]:
         yield hold
         if held:
             write_wav(out, held[0])
+    elif os.path.isfile(out) or out.lower().endswith(EXTENSIONS):
+        raise InputError(f"{out} is a file, but speech is written as WAV; name a folder, or a file that ends in .wav")
     else:
-        if os.path.exists(out) and not os.path.isdir(out):
-            raise InputError(f"{out} is a file; name a folder for the recordings, or a file that ends in .wav")
 
         def put(key: str, wave: Wave) -> None:
-            if os.sep in key:
-                raise InputError(f"the key '{key}' cannot name a file, as it has a {os.sep}; rename it")
-            write_wav(os.path.join(out, f"{key}.wav"), wave)
+            with create(key, ".wav") as file:
+                file.write(encode_wav(*wave))
 
-        yield put
+        with output_folder(out) as create:
+            yield put

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
 
+from seqkit.corpus.phone_marks import is_vowel
+
 SILENCE = "sil"
 
 _IPA_STRESS = {"ˈ": 1, "ˌ": 2}
@@ -27,7 +29,6 @@ _MANNERS |= {"liquid": "lɫɭʎrɾɽʀɹɻ", "glide": "jwɥʋɰ"}
 _PLACES = {"labial": "pbmɱɸβfvwʋ", "dental": "θð", "alveolar": "tdnszlɫrɾɹ", "palatal": "ʃʒʂʐɕʑçʝʈɖɳɭɽɻcɟɲʎjɥ"}
 _PLACES |= {"velar": "kgɡŋxɣɰqɢɴχʁʀ", "glottal": "ʔħʕhɦ"}
 _OTHERS = {"sibilant": "szʃʒʂʐɕʑ", "voiceless": "ptʈckqʔɸfθsʃʂɕçxχħh", "rhotic": "rɾɽʀɹɻɝɚ", "lateral": "lɫɭʎ"}
-_VOWEL_LETTERS = set("".join(_VOWELS.values()) + "ıаеиоуыэюяіαεηιουω")
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def learn_phonology(pronunciations: Sequence[Sequence[str]]) -> Phonology:
         else:
             parsed[symbol] = symbol.strip("ˈˌ."), max(_IPA_STRESS.get(letter, 0) for letter in symbol)
     phones = [SILENCE, *sorted({name for name, _ in parsed.values()} - {"", SILENCE})]
-    vowels = [n for n, ipa in enumerate(_as_ipa(phones)) if n and (phones[n] in nuclei or _is_vowel(ipa))]
+    nuclei |= {phone for phone, ipa in zip(phones, _as_ipa(phones), strict=True) if is_vowel(ipa) or _has_vowel(phone)}
+    vowels = [number for number, phone in enumerate(phones) if phone in nuclei]
     symbols = {symbol: [phones.index(name) if name else -1, stress] for symbol, (name, stress) in parsed.items()}
 
     consonants = {symbol for symbol, (phone, _) in symbols.items() if phone not in vowels}
@@ -125,6 +127,7 @@ def _as_ipa(phones: list[str]) -> list[str]:
     return ["".join(c for c in base if unicodedata.category(c) not in ("Mn", "Lm")) or base for base in bases]
 
 
-def _is_vowel(letters: str) -> bool:
+def _has_vowel(letters: str) -> bool:
+    """For scripts whose vowels Unicode names as such, and for syllabaries."""
     names = " ".join(unicodedata.name(letter, "") for letter in letters)
-    return letters[0] in _VOWEL_LETTERS or bool(re.search("VOWEL|JUNGSEONG|SYLLAB|HIRAGANA|KATAKANA", names))
+    return bool(re.search("VOWEL|JUNGSEONG|SYLLAB|HIRAGANA|KATAKANA", names))

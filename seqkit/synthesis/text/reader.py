@@ -4,14 +4,16 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from seqkit.corpus import typed_text
 from seqkit.corpus.lexicon import caseless, read_lexicon
+from seqkit.corpus.phone_marks import letters_of
 from seqkit.errors import InputError, UtteranceError
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _G2P_SIZE = 400_000  # n-grams
-_LONGEST = 40  # letters of an unlisted word that are said in one go
+_LONGEST = 60  # letters that are said as one word
 _FUNCTION_SHARE = 0.004  # of running words: outside English, a commoner word counts as a function word
 _LETTER_SHARE = 0.005  # of a lexicon's words: a symbol that is in more of them is a letter
 _NOTHING = "there is nothing in it that this voice can say"
@@ -123,42 +125,51 @@ class Reader:
     def _tokens(self, text: str) -> list[Token]:
         found, shouted = [], text.isupper()
         for token in tokens(english.normalize(text) if self.english else text, self.letters):
-            *body, last = self._parts(token.text, shouted)
+            pieces = (token.text[start : start + _LONGEST] for start in range(0, len(token.text), _LONGEST))
+            *body, last = (name for piece in pieces for part in self._parts(piece) for name in self._say(part, shouted))
             found += [*(Token(part, 0) for part in body), Token(last, token.mark)]
         return found
 
-    def _parts(self, text: str, shouted: bool) -> list[str]:
-        """A token without its quotes, or the pieces of an unlisted one: a compound, an initialism, or a very long one."""
-        bare = text.strip("'-")
-        # 'tis and goin' are words, but 'cause' and a leading 'course are more likely quoted.
-        if self.dictionary.find(bare):
-            return [text if text in ("'em", "'tis", "'twas") else bare]
-        if self.dictionary.find(text):
+    def _parts(self, text: str) -> list[str]:
+        """A token without its quotes, or the words of an unlisted compound or of a script without spaces."""
+        return [part for word in self._splitter.words(text) for part in word.parts] or [text]
+
+    @cached_property
+    def _splitter(self) -> typed_text.Reader:
+        knows = (lambda text: bool(self._listed(text))) if self.guesser else None
+        return typed_text.Reader(knows, self.letters.__contains__)
+
+    def _say(self, text: str, shouted: bool) -> list[str]:
+        """In English an unlisted XKCD is said as letters, and an unlisted CamelCase as its words."""
+        if not self.english or not re.fullmatch("[A-Za-z]{2,}", text) or self._listed(text):
             return [text]
-        if "-" in bare:
-            return [part for piece in bare.split("-") if piece.strip("'") for part in self._parts(piece, shouted)]
-        if self.english and re.fullmatch("[A-Za-z]{2,40}", bare):
-            if not re.search("(?i)[aeiouy]", bare) or (bare.isupper() and len(bare) <= 4 and not shouted):
-                return english.spelled(bare).split()
-            if len(humps := re.split("(?<=[a-z])(?=[A-Z])", bare)) > 1:
-                return [part for hump in humps for part in self._parts(hump, shouted)]
-        return [bare[start : start + _LONGEST] for start in range(0, len(bare), _LONGEST)]
+        if not re.search("(?i)[aeiouy]", text) or (text.isupper() and len(text) <= 4 and not shouted):
+            return english.spelled(text).split()
+        humps = re.split("(?<=[a-z])(?=[A-Z])", text)
+        return [name for hump in humps for name in self._say(hump, shouted)] if humps[1:] else humps
 
     def _pronounce(self, texts: list[str]) -> dict[str, list[list[str]]]:
         """The ways to say each, of which there may be none."""
         said = {text: self._listed(text) for text in texts}
         unlisted = [text for text in texts if not said[text]]
-        if self.guesser is None:
-            guesses = [self._known_letters(text) for text in unlisted]
-        elif unlisted:
-            guesses = [list(own[0].phones) if own else [] for own in self.guesser().guess(unlisted)]
-            for text, guess in zip(unlisted, guesses, strict=True):
-                if guess and (strange := set(self.guesser().unreadable(text)) - {"'"}):
-                    log.warning("said '%s' without %s, which this voice cannot say", text, " ".join(sorted(strange)))
-        else:
-            guesses = []
-        said |= {text: [guess] for text, guess in zip(unlisted, guesses, strict=True)}
+        for text, (phones, strange) in zip(unlisted, self._guess(unlisted), strict=True):
+            said[text] = [phones]
+            if phones and (shown := " ".join(sorted(set(strange) - {"'"}))):
+                log.warning("said '%s' without %s, which this voice cannot say", text, shown)
         return {text: [own for own in choices if self.phonology.encode(own)[0]] for text, choices in said.items()}
+
+    def _guess(self, texts: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+        """The phones of each unlisted word, and the letters that had to be passed over."""
+        if texts and self.guesser:
+            for text, guesses in zip(texts, self.guesser().guess(texts), strict=True):
+                yield list(guesses[0].phones) if guesses else [], self.guesser().unreadable(text)
+        elif texts:
+            from seqkit.g2p.letters import stand_in
+
+            known = self.phonology.symbols
+            for text in texts:
+                parts = [(c, [c] if c in known else list(stand_in(c, known))) for c in _letters(text)]
+                yield [part for _, own in parts for part in own], [c for c, own in parts if not own]
 
     def _listed(self, text: str) -> list[list[str]]:
         found = self.dictionary.find(text)
@@ -167,16 +178,6 @@ class Reader:
         if not found and self.english and text.lower().endswith("'s"):
             found = [[*stem, *usage.possessive(stem[-1])] for stem in self.dictionary.find(text[:-2])[:1]]
         return [own for own in found if self.phonology.symbols.keys() >= set(own)]
-
-    def _known_letters(self, text: str) -> list[str]:
-        from seqkit.g2p.letters import stand_in
-
-        known, found = self.phonology.symbols, list[str]()
-        for letter in _letters(text):
-            found += [letter] if letter in known else stand_in(letter, known)
-        if found and (strange := {c for c in _letters(text) if c not in known and not stand_in(c, known)}):
-            log.warning("said '%s' without %s, which this voice cannot say", text, " ".join(sorted(strange)))
-        return found
 
     def _words(self, paragraph: list[Token], said: dict[str, list[list[str]]]) -> list[Word]:
         kept: list[Token] = []
@@ -213,7 +214,7 @@ def new_reader(
         notice, english = "\n".join(line for _, line in read_lines(licence)), english is not False
     if lexicon is None:
         words = _running_words(texts, bool(english))
-        spellings = [own for word in words if (own := _letters(word))]
+        spellings = [own for word in words if (own := [c for c in _letters(word) if c[0].isalpha()])]
         if not spellings:
             raise InputError("the transcripts hold no letters")
         classes = _function_words(words, bool(english))
@@ -226,7 +227,9 @@ def new_reader(
     counts = Counter(c for word, _ in entries if not english and not word.isalpha() for c in set(word))
     symbols = "".join(sorted(c for c, n in counts.items() if n > _LETTER_SHARE * len(entries) and is_letter(c)))
     words = _running_words(texts, bool(english), symbols)
-    listed.check_coverage([list(words.elements())])  # stops a lexicon of the wrong language
+    splitter = typed_text.Reader(lambda word: listed.find(word) is not None, symbols.__contains__)
+    # This stops a lexicon of the wrong language.
+    listed.check_coverage(list(word.parts) for word in splitter.words(" ".join(words.elements())))
     model = g2p.train(entries, size=_G2P_SIZE)
     phonology, classes = learn_phonology([phones for _, phones in entries]), _function_words(words, bool(english))
     return Reader(phonology, Dictionary.of(entries), lambda: model, bool(english), classes, symbols, notice)
@@ -245,6 +248,6 @@ def _function_words(words: Counter[str], is_english: bool) -> dict[str, int]:
 
 
 def _letters(word: str) -> list[str]:
-    from seqkit.g2p.letters import spell
-
-    return [letter for letter in spell(word, False) if unicodedata.category(letter)[0] in "LM"]
+    """Hangul's syllables come apart, as there are too many for a voice to have met them all."""
+    letters = letters_of(word)
+    return [part for c in letters for part in (unicodedata.normalize("NFD", c) if "가" <= c <= "힣" else [c])]

@@ -49,7 +49,7 @@ def is_letter(character: str) -> bool:
 
 
 def sentence_spans(marks: Sequence[int], may_open: Sequence[bool]) -> Iterator[slice]:
-    """Where sentences lie among words with these marks. A long one is cut at a comma, or before a word that may open."""
+    """The sentences among words with these marks. A long one is cut at a comma, or before a word that may open one."""
     start = 0
     while start < len(marks):
         ends = range(start + 1, min(start + MAX_WORDS, len(marks)) + 1)
