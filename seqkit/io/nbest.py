@@ -27,7 +27,7 @@ _ROLES = {"utterance": loops.UTTERANCE, "rank": loops.RANK, "words": loops.WORDS
 class Words(NamedTuple):
     """Hypotheses as numbers: row r is ids[ends[r]:ends[r + 1]]."""
 
-    ids: np.ndarray  # int32, into `vocabulary`
+    ids: np.ndarray  # int32
     ends: np.ndarray  # (rows + 1,)
     vocabulary: Vocabulary
 
@@ -51,14 +51,11 @@ class Nbest:
         roles = np.array([_ROLES.get(name) or columns.index(name) for name in layout.names])
         spans, ranks, scores = np.empty((room, 7), np.int64), np.empty(room, np.int64), np.empty((room, len(columns)))
         rows = int(loops.parse_rows(data, len(text) - len(PADDING), roles, spans, ranks, scores))
-        bad = -1 - rows
-        if rows >= 0:
-            lists = cls(layout, ranks[:rows], scores[:rows], text, spans[:rows])
-            bad = next((spans[row, ROW] for row, key in zip(lists.first, lists.keys, strict=False) if " " in key), -1)
-        if bad >= 0:
+        if rows < 0:
+            bad = -1 - rows
             number = line + text.count(b"\n", 0, bad)
             raise InputError(f"{name}:{number}: {layout.fault(text[bad : text.index(NEWLINE, bad)].decode())}")
-        return lists
+        return cls(layout, ranks[:rows], scores[:rows], text, spans[:rows])
 
     def __len__(self) -> int:
         return len(self.ranks)
@@ -85,11 +82,15 @@ class Nbest:
 
     @cached_property
     def words(self) -> Words:
-        data, vocabulary, row = np.frombuffer(self._text, np.uint8), Vocabulary(), 0
+        return self.numbered(Vocabulary())
+
+    def numbered(self, known: Vocabulary) -> Words:
+        """The words by their ids in `known`. The result's own vocabulary has the others, whose ids follow those."""
+        data, new, row = np.frombuffer(self._text, np.uint8), Vocabulary(), 0
         ids, ends = np.empty(len(data) // 2, np.int32), np.zeros(len(self) + 1, np.int64)
-        while (row := int(loops.number_words(vocabulary.table, data, self._spans, row, ids, ends))) < len(self):
-            vocabulary.grow(len(data))
-        return Words(ids[: ends[-1]], ends, vocabulary)
+        while (row := int(loops.number_words(known.table, new.table, data, self._spans, row, ids, ends))) < len(self):
+            new.grow(len(data))
+        return Words(ids[: ends[-1]], ends, new)
 
     def text(self, added: Sequence[np.ndarray] = (), rows: slice = slice(None)) -> bytes:
         """The rows as they are written, with more columns before the words. Integers get no decimals, and others 4."""

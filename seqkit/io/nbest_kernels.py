@@ -3,7 +3,19 @@
 import numpy as np
 
 from seqkit.io.decimals import read_number
-from seqkit.io.vocabulary import FULL, NEWLINE, SPACE, TAB, WordTable, _marks, load8, read_word, skip_blanks, u64
+from seqkit.io.vocabulary import (
+    ABSENT,
+    FULL,
+    NEWLINE,
+    SPACE,
+    TAB,
+    WordTable,
+    _marks,
+    load8,
+    read_word,
+    skip_blanks,
+    u64,
+)
 from seqkit.native import kernel
 
 UTTERANCE, RANK, WORDS = -1, -2, -3  # the roles of columns; that of a score is its number from 0
@@ -58,6 +70,8 @@ def parse_rows(
                 for i in range(last - first if same else 0):
                     same &= data[u64(before + i)] == data[u64(first + i)]
                 spans[row, OPENS] = not same
+                for i in range(first, first if same else last):
+                    good &= data[u64(i)] != SPACE
             else:
                 value, end = read_number(data, first)
                 good &= end == last and abs(value) < 1e14
@@ -77,7 +91,7 @@ def parse_rows(
 
 @kernel
 def number_words(
-    table: WordTable, data: np.ndarray, spans: np.ndarray, row: int, ids: np.ndarray, ends: np.ndarray
+    known: WordTable, new: WordTable, data: np.ndarray, spans: np.ndarray, row: int, ids: np.ndarray, ends: np.ndarray
 ) -> int:
     """Number the words from `row` on; row r's go to ids[ends[r]:ends[r + 1]]. Returns the row at which it stopped."""
     while row < len(spans):
@@ -86,10 +100,13 @@ def number_words(
             if data[u64(at)] == SPACE:
                 at += 1
                 continue
-            ids[u64(count)], at = read_word(table, data, at, True)
-            if ids[u64(count)] == FULL:
-                return row
-            at, count = at + 1, count + 1
+            word, end = read_word(known, data, at, False)
+            if word == ABSENT:
+                word, _ = read_word(new, data, at, True)
+                if word == FULL:
+                    return row
+                word += known.size[0]
+            ids[u64(count)], at, count = word, end + 1, count + 1
         row += 1
         ends[row] = count
     return row

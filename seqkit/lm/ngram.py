@@ -22,6 +22,8 @@ UNKNOWN_SPELLINGS = ("<unk>", "<UNK>")
 UNKNOWN_LOGPROB = -100.0  # of an unknown word, in a model that has no entry for it
 KIND, VERSION = "ngram", 1
 
+_RECENT = 1024
+
 
 class NgramModel:
     """A vocabulary and a trie. `bos`, `eos` and `unknown` are word ids, the last -1 if the model has no such word."""
@@ -147,12 +149,18 @@ def unpack_ngram(file: ModelFile, prefix: str = "") -> NgramModel:
 
 @kernel
 def _score(trie: Trie, start: int, eos: int, unknown: int, tokens: np.ndarray, logprobs: np.ndarray) -> None:
+    # The hypotheses of an N-best list take the same steps again and again, so recent ones are remembered.
+    asked, answers, reached = np.full(_RECENT, -1), np.empty(_RECENT), np.empty(_RECENT, np.int64)
     state = start
     for i in range(len(tokens)):
         word = unknown if tokens[i] < 0 else tokens[i]
         if word < 0:
             logprobs[i], state = UNKNOWN_LOGPROB, 0
         else:
-            logprobs[i], state = step(trie, state, word)
+            question, slot = state << 32 | word, (state * 31 + word) & (_RECENT - 1)
+            if asked[slot] != question:
+                asked[slot] = question
+                answers[slot], reached[slot] = step(trie, state, word)
+            logprobs[i], state = answers[slot], reached[slot]
         if word == eos:
             state = start

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Protocol
 
 import numpy as np
 
-from seqkit.corpus.lexicon import Spellings
+from seqkit.corpus.lexicon import Spellings, caseless
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.nbest import Nbest
@@ -67,21 +67,30 @@ class LanguageScorer:
 
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
-        self._find = Spellings(model.vocabulary.words(), word_ids(model) | {BOS: _MARK, EOS: _MARK}).find
+        self._vocabulary, index = model.vocabulary, word_ids(model)
+        self._find = Spellings(self._vocabulary.words(), index).find
+        self._forms = set(caseless("\n".join(index)).split("\n"))
+        self._own = np.append(np.arange(len(self._vocabulary), dtype=np.int32), np.int32(_UNKNOWN))
+        self._own[model.unknown] = _UNKNOWN
+        self._own[[index[mark] for mark in (BOS, EOS) if mark in index]] = _MARK
         self._counts: list[tuple[int, int]] = []  # of words and of unknown ones; threads may append at once
 
     def __call__(self, lists: Nbest) -> Sequence[np.ndarray]:
-        ids, ends, vocabulary = lists.words
-        own = np.array(
-            [_UNKNOWN if found is None else found for found in map(self._find, vocabulary.words())], np.int32
-        )
-        own[own == self.model.unknown] = _UNKNOWN
-        own[own == self.model.eos] = _MARK  # in another case
+        ids, ends, others = lists.numbered(self._vocabulary)
+        own = np.append(self._own[:-1], self._own[self._in_other_forms(others.spellings().decode())])
         tokens = np.empty(len(ids) + len(lists), np.int32)
         starts, unknown = np.zeros((2, len(lists)), np.int64)
         size = int(_sentences(ids, ends, own, self.model.eos, tokens, starts, unknown))
         self._counts.append((size - len(lists), int(unknown.sum())))
         return np.log(10) * np.add.reduceat(self.model.logprobs(tokens[:size]), starts), unknown
+
+    def _in_other_forms(self, spellings: str) -> np.ndarray:
+        """For each line's word, the id of one that differs only in case or Unicode form, or -1. Most have none."""
+        forms = caseless(spellings).split("\n")[:-1]
+        ids, words = np.full(len(forms), -1), spellings.split("\n")
+        for number in compress(count(), map(self._forms.__contains__, forms)):
+            ids[number] = -1 if (found := self._find(words[number])) is None else found
+        return ids
 
     def finish(self) -> None:
         words, unknown = np.sum(self._counts, axis=0)
