@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.text import read_lines
 
 ALT_BEGIN, ALT, ALT_END = ALT_MARKS = "<ALT_BEGIN>", "<ALT>", "<ALT_END>"  # lines around and between alternatives
+
+W = TypeVar("W", bound=tuple[Any, ...])
+
+_STRAY = 2.0  # seconds
 
 
 class Span(NamedTuple):
@@ -30,6 +36,17 @@ def ctm_lines(key: str, words: Iterable[tuple[Any, ...]], channel: str = "1") ->
         start, end = round(start, 3), round(end, 3)  # first, so that words that touch do not come to overlap
         extra = "".join(f" {value:.3f}" for value in confidence if value is not None)
         yield f"{key} {channel} {start:.3f} {end - start:.3f} {word}{extra}"
+
+
+def in_spoken_order(words: list[W]) -> list[W]:
+    """(word, start, end, ...) sorted by start.
+
+    ROVER's mean times overlap and stray a little, while its order is right. Such words stay as they are, as in SCTK.
+    """
+    ordered = sorted(words, key=itemgetter(1))
+    if ordered == words or any(b[1] < a[1] - _STRAY for a, b in pairwise(words)):
+        return ordered
+    return words if any(b[1] < a[2] - 0.015 for a, b in pairwise(ordered)) else ordered  # more than rounding
 
 
 def read_ctm(path: AnyPath) -> Iterator[tuple[str, str, Span]]:

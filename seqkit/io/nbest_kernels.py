@@ -137,7 +137,7 @@ def _write_cell(text: np.ndarray, at: int, value: float, decimals: int) -> int:
     """Write `value` with 4 or 0 decimals, and a tab. Returns their end."""
     rest = u64(abs(value) * (1e4 if decimals else 1.0) + 0.5)
     text[u64(at)] = _MINUS
-    at += value < 0 and rest > 0
+    at += 1 if value < 0 and rest > 0 else 0
     digits, limit = 1, u64(10)
     while rest >= limit or digits <= decimals:
         digits, limit = digits + 1, limit * u64(10)

@@ -107,7 +107,7 @@ class Oracle(NamedTuple):
 
 def oracle(judged: Iterable[Judged]) -> Oracle:
     """The errors of the first ranks, and of the hypotheses that come closest to the references."""
-    firsts, closest, hypotheses, strings = [], [], 0, {}
+    firsts, closest, hypotheses, strings = [], [], 0, dict[str, str]()
     for lists, counts, known in judged:
         rows = lowest(lists, counts.each_errors)[known]
         firsts.append(counts.counts[lowest(lists, lists.ranks)[known]])

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from seqkit.errors import InputError
-from seqkit.io.ctm import TimedWord, read_channels
+from seqkit.io.ctm import TimedWord, in_spoken_order, read_channels
 from seqkit.io.files import AnyPath, display_name
 from seqkit.scoring.edit import SCLITE, Ragged, align
 from seqkit.scoring.forms import Channel, renamed_channels
@@ -124,7 +124,7 @@ def _confidence(word: TimedWord) -> float:
 
 
 def _in_order(words: Sequence[tuple[Any, ...]]) -> list[TimedWord]:
-    return sorted((TimedWord(*word) for word in words), key=lambda word: word.start)
+    return in_spoken_order([word if isinstance(word, TimedWord) else TimedWord(*word) for word in words])
 
 
 def _pieces(systems: list[list[TimedWord]]) -> Iterator[list[list[TimedWord]]]:

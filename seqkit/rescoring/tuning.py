@@ -17,8 +17,7 @@ from seqkit.rescoring.weights import features
 
 log = logging.getLogger(__name__)
 
-SHARPNESS = 2.0, 4.0  # how many times sharper than calibrated posteriors those of each round are
-
+_SHARPNESS = 2.0  # times that of calibrated posteriors. Sharper ones fit the tuning lists better, and others worse
 _PRIOR = 1.0  # precision of a Gaussian prior on the weights of features with unit variance
 
 
@@ -108,9 +107,10 @@ def fit(sample: Sample) -> np.ndarray:
 
     weights = _minimum(cross_entropy, np.zeros(basis.shape[1]))
     scale = float(np.linalg.norm(weights))
-    for sharpness in SHARPNESS if scale else ():
-        weights = _minimum(partial(_risk, sample, sharpness * scale), weights / np.linalg.norm(weights))
-    return basis @ weights * (scale and scale / np.linalg.norm(weights))
+    if scale:
+        direction = _minimum(partial(_risk, sample, _SHARPNESS * scale), weights / scale)
+        weights = scale * direction / np.linalg.norm(direction)
+    return basis @ weights
 
 
 def _risk(sample: Sample, length: float, direction: np.ndarray) -> tuple[float, np.ndarray]:

@@ -8,13 +8,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from seqkit.errors import InputError
-from seqkit.io.ctm import ALT, ALT_BEGIN, ALT_END, parse_ctm
+from seqkit.io.ctm import ALT, ALT_BEGIN, ALT_END, in_spoken_order, parse_ctm
 from seqkit.io.nist import Form, Segment, form_of, parse_stm, parse_trn
 from seqkit.io.text import decode_lines
 from seqkit.scoring.transcripts import Text
 
 Channel = tuple[str, str]  # the recording, and its channel in lower case
-Timed = list[tuple[float, float, str]]  # the start, middle and spelling of each word or group of alternatives
+Timed = list[tuple[str, float, float]]  # the spelling, start and end of each word or group of alternatives
 
 
 class Source(NamedTuple):
@@ -114,33 +114,30 @@ def renamed_channels(found: dict[Channel, list], known: list[Channel]) -> dict[C
 
 def _dealt(words: Timed, segments: list[Segment]) -> list[str]:
     """Each word goes to the first segment that ends after its middle, or to the last; none passes an earlier one."""
-    middles = list(accumulate(map(itemgetter(1), words), max))
+    middles = list(accumulate([(start + end) / 2 for _, start, end in words], max))
     cuts = [0, *accumulate((bisect_right(middles, segment.end - 1e-9) for segment in segments[:-1]), max), len(words)]
-    spellings = list(map(itemgetter(2), words))
+    spellings = list(map(itemgetter(0), words))
     return [" ".join(spellings[start:stop]) for start, stop in pairwise(cuts)]
 
 
 def _timed(ctm: Source) -> dict[Channel, Timed]:
     channels: dict[Channel, Timed] = {}
-    group: list[tuple[str, float, float]] = []
+    group: Timed = []
     depth = 0
     for key, channel, label, start, end, _ in parse_ctm(ctm.lines(), ctm.name):
-        middle = (start + end) / 2
         if depth or label[0] == "<":
             depth += (label == ALT_BEGIN) - (label == ALT_END)
             if depth < 0 or (label == ALT and not depth):
                 raise InputError(f"{ctm.name}: in '{key}', {label} comes with no {ALT_BEGIN} before it")
-            group.append((label, start, middle))
+            group.append((label, start, end))
             if depth:
                 continue
-            labels, starts, middles = zip(*group, strict=True)
-            label, start, middle, group = " ".join(labels), max(starts), max(middles), []
-        channels.setdefault((key, channel.lower()), []).append((start, middle, label))
+            _, start, end = max(group, key=lambda word: word[1] + word[2])
+            label, group = " ".join(map(itemgetter(0), group)), []
+        channels.setdefault((key, channel.lower()), []).append((label, start, end))
     if depth:
         raise InputError(f"{ctm.name}: an {ALT_BEGIN} has no {ALT_END}; is the file cut off?")
-    for words in channels.values():
-        words.sort(key=itemgetter(0))
-    return channels
+    return {channel: in_spoken_order(words) for channel, words in channels.items()}
 
 
 def _untimed(name: str, channels: dict[Channel, Timed], by_channel: bool) -> Text:
@@ -149,6 +146,6 @@ def _untimed(name: str, channels: dict[Channel, Timed], by_channel: bool) -> Tex
         key = f"{recording}:{channel}" if by_channel else recording
         if key in lines:
             raise InputError(f"{name}: '{key}' has several channels, so its reference must be an STM or a CTM file")
-        lines[key] = " ".join([key, *map(itemgetter(2), words)])
+        lines[key] = " ".join([key, *map(itemgetter(0), words)])
     content = "\n".join(lines.values()).encode()
     return Text(name, content, marked=ALT_BEGIN.encode() in content)

@@ -73,6 +73,11 @@ def test_kaldis_text_is_not_taken_for_another_form(seqkit, text):
     assert list(our_counts(seqkit, "text", "text")) == ["u1", "u2"]
 
 
+def test_the_order_of_rovers_overlapping_words_stands(seqkit):
+    write(text="u a b", hyp="u 1 1.7 0.3 a\nu 1 1.6 0.8 b\n")
+    assert our_counts(seqkit, "text", "hyp") == {"u": "2 0 0 0"}
+
+
 def test_alternatives_in_a_ctm(seqkit):
     labels = ["<ALT_BEGIN>", "x", "<ALT>", "b", "<ALT_END>"]
     lines = "".join(f"u 1 {'* *' if label[0] == '<' else '1.0 0.5'} {label}\n" for label in labels)
