@@ -214,13 +214,17 @@ def _lengths(data: "DataDir") -> Mapping[str, float]:
 
 
 def _save(outputs: Mapping[str, "DataDir"], sources: Sequence["DataDir"]) -> None:
-    from seqkit.corpus.datadir import write_tables
+    from seqkit.corpus.datadir import is_data_dir, scan_data_dir, write_tables
+    from seqkit.corpus.findings import Findings
     from seqkit.corpus.labels import label_tables
     from seqkit.frontend.store import write_with_features
 
     for folder in filter(os.path.exists, outputs):
         if any(os.path.samefile(folder, source.folder) for source in sources):
             raise InputError(f"{folder} is an input, and would lose utterances; choose another DEST")
+        keys = set(sources[0].keys)
+        if len(sources) == 1 and is_data_dir(folder) and keys < set(scan_data_dir(folder, Findings()).keys):
+            raise InputError(f"{folder} has all of DATA and more, which would be lost. DEST comes last; or remove it")
     labels = {folder: label_tables(data, sources, folder) for folder, data in outputs.items()}
     write_with_features(outputs, sources)
     for folder, data in outputs.items():

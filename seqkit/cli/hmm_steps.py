@@ -181,8 +181,9 @@ def tree(
     out: NewModel,
     leaves: Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")] = None,
     lda: Annotated[
-        str | None, typer.Option(metavar="MATRIX", help="Take a matrix from `seqkit transform lda`.")
+        str | None, typer.Option(metavar="MATRIX", help="Take a matrix from `seqkit transform lda` or `hlda`.")
     ] = None,
+    splice: Annotated[int | None, typer.Option(min=0, help="That matrix's. [default: by its width]")] = None,
     transforms: Transforms = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -196,7 +197,7 @@ def tree(
 
     may_replace(model)
     hmms = read_acoustic_model(model)
-    hmms = steps.with_lda(hmms, lda) if lda else hmms
+    hmms = steps.with_lda(hmms, lda, splice) if lda else hmms
     with Tally(max_skipped) as tally, steps.aligned_passes(data, alignments, hmms, tally, out) as passes:
         steps.use_input(passes, hmms, transforms)
         tied = passes.tie_states(hmms, leaves or default_sizes(passes.frames, len(hmms.phones))[0])

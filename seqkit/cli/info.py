@@ -9,6 +9,7 @@ import typer
 from seqkit.cli.common import Json, report, single
 from seqkit.errors import InputError, Tally
 from seqkit.io.files import first_bytes
+from seqkit.io.guard import is_audio
 from seqkit.io.signatures import ARPA, LATTICES, TEXT_LATTICES
 
 app = single()
@@ -82,9 +83,9 @@ def _table(path: str) -> Figures:
     try:
         return summarise(measure_table(path))
     except InputError as error:
-        raise InputError(
-            f"this is no model, lattice or data directory, and it fails as audio or a table: {error}"
-        ) from None
+        if not os.path.isfile(path) or is_audio(path):
+            raise
+        raise InputError(f"this is no model, lattice or data directory, and it fails as a table: {error}") from None
 
 
 _DESCRIBERS = (_data_directory, _model, _lattices, _arpa, _table)  # each gives None for a file of another kind

@@ -216,7 +216,7 @@ def checked(item: Any, kind: Kind | None = None, dtype: Any = None) -> Any:
     if found in ("matrix", "vector"):
         item = np.asarray(item)  # without an HTK file's header
         if dtype is not None and item.dtype != dtype:
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 item = item.astype(dtype)
         if not np.isfinite(item).all():
             at = np.argwhere(~np.isfinite(item))[0]

@@ -107,7 +107,8 @@ def _archive(target: Target) -> Iterator[Put]:
         binary, worded = binary or head[:2] == BINARY or kind_of(item) == "audio", worded or kind_of(item) == "tokens"
         if binary and worded:
             raise InputError("the table mixes words with numbers; if all of it is words, pass --kind tokens")
-        label = key.encode() + b" "
+        wordless = kind_of(item) == "tokens" and not item and not target.script  # its line is just the key
+        label = key.encode() + (b"" if wordless else b" ")
         archive.write(label + head)
         archive.write(body)
         if target.flush:

@@ -66,11 +66,18 @@ def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
     passes.use(model.front_end, transforms)
 
 
-def with_lda(model: AcousticModel, path: str) -> AcousticModel:
-    """`model` behind a front end that splices and projects by the matrix in `path`. It then needs a new tree."""
+def with_lda(model: AcousticModel, path: str, splice: int | None = None) -> AcousticModel:
+    """`model` behind a front end that splices and projects by the matrix in `path`. It then needs a new tree.
+
+    `splice` is the matrix's, 0 for deltas. It may be left out where the matrix's width tells it.
+    """
     matrix, dim = load_matrix(path), len(model.front_end.columns or range(model.front_end.source.dim))
-    splice, rest = divmod(matrix.shape[1] - dim, 2 * dim)
-    if rest or not 1 <= splice <= MAX_CONTEXT:
+    context, offset = divmod(matrix.shape[1] - dim, 2 * dim)
+    if offset > 1 or not 1 <= context <= MAX_CONTEXT:
         raise InputError(f"{path} has {matrix.shape[1]} columns, which is no splicing of {dim}-dimensional features")
+    fitting = (0, 1) if context == 1 else (context,)  # deltas are as wide as one frame on each side
+    splice = context if splice is None and context > 1 else splice
+    if splice is None or splice not in fitting:
+        raise InputError(f"{path} fits --splice {' or '.join(map(str, fitting))}; pass the one that it was made with")
     front_end = dataclasses.replace(model.front_end.unprojected(splice), projection=matrix)
     return dataclasses.replace(model, front_end=front_end, unadapted=None)

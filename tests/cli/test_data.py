@@ -243,3 +243,10 @@ def test_features_go_along(seqkit, data):
     put({"bare/feats.scp": Path("data/feats.scp").read_text()})
     seqkit("data", "subset", "--shortest=1", "bare", "out")
     assert matrices("out") == {"ann-2": whole["ann-2"]}
+
+
+def test_swapped_arguments_do_not_shrink_a_corpus(seqkit, data):
+    for count in (4, 3):
+        seqkit("data", "subset", f"--first={count}", "data", "few")
+    assert "would be lost" in seqkit("data", "subset", "--first=2", "few", "data", status=1).err
+    assert read_data_dir("data").keys == sorted(TENTHS)

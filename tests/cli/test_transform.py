@@ -1,6 +1,7 @@
 """Projections, warps and streams from the command line, on the demo corpus."""
 
 import dataclasses
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -162,3 +163,18 @@ def test_a_front_end_whose_columns_do_not_exist_is_damaged():
     write_acoustic_model("bad.mdl", dataclasses.replace(model, front_end=front_end))
     with pytest.raises(InputError, match="damaged"):
         read_acoustic_model("bad.mdl")
+
+
+@pytest.mark.parametrize(("verb", "splice"), [("lda", 0), ("hlda", 1)])
+def test_a_tree_takes_a_matrix_for_the_frames_that_it_was_made_on(seqkit, verb, splice):
+    seqkit("data", "subset", "--first=20", "warped", "twenty")
+    seqkit("hmm", "align", "mono.mdl", "lexicon.txt", "twenty", "twenty.ark")
+    aligned = ("mono.mdl", "twenty", "twenty.ark")
+    seqkit("transform", verb, "--splice", splice, "--dim=20", *aligned, "m.txt")
+    assert "--splice 0 or 1" in seqkit("hmm", "tree", "--lda=m.txt", *aligned, "new.mdl", status=1).err
+    seqkit("hmm", "tree", "--lda=m.txt", "--splice", splice, *aligned, "new.mdl")
+    front_end = read_acoustic_model("new.mdl").front_end
+    assert (front_end.splice, front_end.deltas) == (splice, 0 if splice else 2)
+    np.testing.assert_array_equal(
+        front_end.projection, np.loadtxt(Path("m.txt").read_text().strip(" []\n").splitlines(), "f4")
+    )

@@ -109,8 +109,8 @@ def test_the_likelihood_never_falls_under_baum_welch(seqkit):
 
 def test_a_whole_stage_by_baum_welch(seqkit):
     seqkit("hmm", "train-mono", *QUICK, "--baum-welch", "train", "lexicon.txt", "bw.mdl")
-    seqkit("hmm", "train-lda", "--num-iters", 4, "--baum-welch", "train", "lexicon.txt", "bw.mdl", "bw.mdl")
-    seqkit("decode", "bw.mdl", "lexicon.txt", "lm.arpa", "dev", "hyp")
+    seqkit("hmm", "train-lda", "--num-iters", 4, "--baum-welch", "train", "lexicon.txt", "bw.mdl", "bw2.mdl")
+    seqkit("decode", "bw2.mdl", "lexicon.txt", "lm.arpa", "dev", "hyp")
 
     assert wer("hyp", "dev") < 5
 
@@ -217,7 +217,8 @@ def test_a_constant_column_and_an_unseen_phone_leave_every_stage_sound(seqkit):
 
     for verb in LADDER.values():
         previous = [] if verb == "train-mono" else ["model"]
-        assert "untrained: ǃ" in seqkit("hmm", verb, *QUICK, "flat", "more.txt", *previous, "model").err
+        assert "untrained: ǃ" in seqkit("hmm", verb, *QUICK, "flat", "more.txt", *previous, "new").err
+        Path("new").replace("model")
     seqkit("decode", "model", "more.txt", "lm.arpa", "flat", "hyp")
 
     assert wer("hyp", "flat") < 5
@@ -275,3 +276,19 @@ def test_a_model_with_a_good_checksum_and_any_wrong_number_is_refused_or_decodes
     else:
         clip = next(trained.rglob("*.wav"))
         assert main(["decode", "altered", "lexicon.txt", "lm.arpa", str(clip), "hyp"]) == 0
+
+
+def test_outputs_of_decode_are_tables_and_never_its_inputs(seqkit):
+    seqkit("data", "subset", "--first=1", "dev", "one")
+    decode, reference = ("decode", "mono.mdl", "lexicon.txt", "lm.arpa", "one"), Path("one/text").read_text()
+    assert seqkit(*decode, "ark,t:-").out.split()[0] == reference.split()[0]
+    assert "input too" in seqkit(*decode, "one/text", status=1).err
+    assert "no name for a table" in seqkit(*decode, "second.wav", status=1).err
+    assert Path("one/text").read_text() == reference
+
+
+@pytest.mark.parametrize(("output", "message"), [("dev", "is a folder"), ("mono.mdl", "input too")])
+def test_a_wrong_output_is_refused_before_training(seqkit, output, message):
+    said = seqkit("hmm", "train-tied", "train", "lexicon.txt", "mono.mdl", output, status=1).err
+    assert message in said
+    assert "iteration" not in said
