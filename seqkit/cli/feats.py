@@ -65,7 +65,7 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             from seqkit.frontend.speakers import read_warp_map
 
             job = job._replace(warps=read_warp_map(vtln_map, utt2spk))
-        lengths = write_table(write_utt2dur, text=True) if write_utt2dur else nullcontext({})
+        lengths: Any = write_table(write_utt2dur, text=True) if write_utt2dur else nullcontext({})
         with lengths as utt2dur, write_table(output) as out, Tally(max_skipped) as tally:
             for key, frames, seconds in progress(extract_timed(audio_of(audio, max_skipped), job, tally), "Features"):
                 if seconds < min_duration:

@@ -83,7 +83,7 @@ def _check_numbers(command: Any) -> None:
 
     def checked(**given: Any) -> Any:
         for param in command.params:
-            value = given.get(param.name)
+            value: Any = given.get(param.name)
             for number in value if isinstance(value, list | tuple) else [value]:
                 if (limit := _LARGEST.get(type(number))) and not abs(number) <= limit:
                     raise typer.BadParameter(f"{number} is not a finite number within {limit:.0e}", param=param)
