@@ -32,13 +32,13 @@ for part in train $parts; do
 done
 
 row() { # TITLE NAME [DECODING OPTION...]: tune the weights on dev/, and keep them for test/
-  local at=$work/$2 line="| $1 |" part
-  recognise "$2" "$data/dev" untuned "${@:3}" --lattices "$at/dev.lat"
+  local at=$work/$2 line="| $1 |" part search=(--beam 11 "${@:3}")
+  recognise "$2" "$data/dev" untuned "${search[@]}" --lattices "$at/dev.lat"
   stage "tune_$2" "$(contents "$at/dev.lat" "$corpus/dev/text")" "$at/weights.conf" "$at/dev.hyp" -- \
     lattice best --tune "$corpus/dev/text" --write-config "$at/weights.conf" "$at/dev.lat" "$at/dev.hyp"
   for part in $parts; do
     # shellcheck disable=SC2046 # the file holds one option a line
-    if [[ $part == test ]]; then recognise "$2" "$data/test" test "${@:3}" $(grep '^--' "$at/weights.conf"); fi
+    if [[ $part == test ]]; then recognise "$2" "$data/test" test "${search[@]}" $(grep '^--' "$at/weights.conf"); fi
     score "$corpus/$part" "$at/$part.hyp"
     line+=" $(with_interval "$corpus/$part" "$at/$part.hyp") |"
   done
@@ -68,7 +68,7 @@ row 'STRAIGHT, CMN/CVN, VTLN' straight
 
 # Twice the dimensions, and nearly the same evidence in each half: log-likelihoods double, and beams must follow.
 train pasted warped/train warped-start train-tied "${both[@]}" --beam 20 --retry-beam 80
-row 'Pasted, CMN/CVN, VTLN' pasted --lm-weight 28 --beam 24
+row 'Pasted, CMN/CVN, VTLN' pasted --lm-weight 28
 
 train streams warped/train mfcc train-tied --keep-tree "${straight[@]}"
 row 'Two streams, CMN/CVN, VTLN' streams --stream "$work/mfcc/final.mdl"

@@ -21,7 +21,7 @@ def decode(
     beam: Annotated[
         float | None, typer.Option(min=0.01, help="Wider is slower and surer. [default: 13; CTC 15]")
     ] = None,
-    max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 7000,
+    max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = 4000,
     min_active: Annotated[
         int | None, typer.Option(min=0, help="Fewest HMMs kept in a frame. [default: 200; CTC 5]")
     ] = None,

@@ -163,9 +163,9 @@ class Recogniser:
         from seqkit.search.aligner import Beams
 
         options, transforms = self._search.options, None
-        for mixtures, narrowing in ((model.unadapted, 0.7), (model.mixtures, 0.75)):
+        for mixtures in (model.unadapted, model.mixtures):
             assert mixtures is not None
-            quick = SearchOptions(narrowing * options.beam, 0.0, -(-options.max_active // 4), options.min_active // 4)
+            quick = SearchOptions(0.6 * options.beam, 0.0, -(-options.max_active // 3), options.min_active // 4)
             search = dataclasses.replace(self._search, options=quick)
             work = _Work(search, scorer(mixtures), model.front_end, features, transforms, False)
             said = [np.array([self._entry(word) for word in words], np.int32) for words, _ in work.over(shards)]

@@ -10,7 +10,7 @@ from seqkit.search import tokens, traces
 from seqkit.search.lattice import Lattice, Weights
 from seqkit.search.network import Cache, Network, empty_cache, has_room
 
-BEAM_SCALE = 12.0  # a beam is in the units of Kaldi's decoders, at their usual acoustic scale of 1 / 12
+BEAM_SCALE = 12.0  # Kaldi's decoders count a beam in natural logs of the LM, at an acoustic scale of usually 1 / 12
 _CACHED_NODES = 1 << 20  # with their arcs, 170 MB for each thread. When they are used up, the cache starts afresh
 _TRACES = 1 << 21  # beyond this many, those that no path needs are dropped before more room is taken
 
@@ -18,7 +18,7 @@ _TRACES = 1 << 21  # beyond this many, those that no path needs are dropped befo
 class SearchOptions(NamedTuple):
     beam: float = 13.0
     lattice_beam: float = 6.0
-    max_active: int = 7000  # HMMs, of three states each
+    max_active: int = 4000  # HMMs, of three states each
     min_active: int = 200
 
 
@@ -32,9 +32,10 @@ class Decoder:
     """Searches one utterance at a time. Each thread needs its own. It gets faster as it meets more of the network."""
 
     def __init__(self, network: Network, weights: Weights, options: SearchOptions, scale: float = BEAM_SCALE) -> None:
-        """`scale` is the log-likelihood that one unit of beam stands for."""
+        """A unit of beam stands for a log-likelihood of the LM weight, but of at least `scale`."""
         self.network, self.weights = network, Weights(*map(float, weights))
-        beams = (scale * options.beam, scale * options.lattice_beam)
+        unit = max(scale, self.weights.lm_weight)
+        beams = (unit * options.beam, unit * options.lattice_beam)
         self._pruning = tokens.Pruning(*beams, options.max_active, min(options.min_active, options.max_active))
         self._cache = empty_cache(1 << 14)
         self._tokens = tokens.empty_tokens(1 << 14)

@@ -89,6 +89,17 @@ def test_neither_blocks_nor_full_buffers_change_the_lattice(seed, tmp_path, monk
     np.testing.assert_equal(found.lattice, expected.lattice)
 
 
+@pytest.mark.parametrize("lm_weight", [12, 30])
+def test_the_lattice_beam_has_the_units_of_pruning(lm_weight, tmp_path):
+    rng, _, _, _, hmms, network = toy_recogniser(1, tmp_path)
+    loglikes, weights = 3 * rng.normal(size=(200, len(hmms.stay))), Weights(lm_weight)
+
+    found = Decoder(network, weights, SearchOptions(lattice_beam=2)).decode([loglikes]).lattice
+
+    just_outside, just_inside = (len(lattice.prune(found, weights, beam).word) for beam in (2.01, 1.8))
+    assert just_inside < just_outside == len(found.word)
+
+
 def test_two_frames_hold_no_word(tmp_path):
     _, _, _, _, hmms, network = toy_recogniser(0, tmp_path)
 
