@@ -17,7 +17,8 @@ RECIPES = {
     "asr.sh": "Train and test recognisers, from monophones to speaker-adapted triphones",
     "rescore.sh": "Rescore N-best lists or lattices with language models, under weights tuned on held-out ones",
     "align.sh": "Train on a folder of recordings and transcripts, and write their TextGrids",
-    "Makefile": "The same pipeline as file targets; takes make's arguments",
+    "tts.sh": "Build a synthetic voice from one speaker's recordings and transcripts",
+    "Makefile": "The pipeline of asr.sh as file targets; takes make's arguments",
 }
 
 _PACKAGE = Path(__file__).parents[1]
