@@ -72,17 +72,18 @@ def main():
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     paths, costs = list(find_audio(sys.argv[1]).items()), {}
-    for count in (1, int(sys.argv[2]) if sys.argv[2:] else 50):
-        with tempfile.TemporaryDirectory() as name:
-            folder, seconds = Path(name), 0
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for count in (1, int(sys.argv[2]) if sys.argv[2:] else 50):
+            seconds = 0
             for key, path in paths[:count]:
                 write_wav(folder / "wav" / f"{key}.wav", wave := read_audio(path))
                 seconds += len(wave.samples) / wave.rate
             costs |= {f"{case}, {seconds:.0f} s": pair for case, pair in cases(folder, wave.rate, 1 + (count == 1))}
-            rows = [
-                [method, *(distance(folder / "wav", folder / f"{side}-{method}") for side in ("our", "their"))]
-                for method in ("world", "mlsa")
-            ]
+        rows = [
+            [method, *(distance(folder / "wav", folder / f"{side}-{method}") for side in ("our", "their"))]
+            for method in ("world", "mlsa")
+        ]
     compare("peer", costs)
     print()
     print_table(["filter", "our distance, dB", "the peer's"], rows)
