@@ -109,7 +109,7 @@ def fit(sample: Sample) -> np.ndarray:
     scale = float(np.linalg.norm(weights))
     if scale:
         direction = _minimum(partial(_risk, sample, _SHARPNESS * scale), weights / scale)
-        weights = scale * direction / np.linalg.norm(direction)
+        weights = _SHARPNESS * scale * direction / np.linalg.norm(direction)
     return basis @ weights
 
 

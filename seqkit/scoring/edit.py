@@ -23,7 +23,7 @@ from seqkit.scoring.edit_table import (
     fill,
     last_step,
 )
-from seqkit.scoring.networks import Network, lay_out
+from seqkit.scoring.networks import Network, find_odd, lay_out
 
 __all__ = ["CORRECT", "DELETION", "INSERTION", "PASSED", "SUBSTITUTION", "Costs", "Ragged", "align"]
 
@@ -85,7 +85,8 @@ def align(
     def run(first: int) -> int:
         last = min(first + _CHUNK, len(room))
         places = room[first:last].max() + 1
-        problem = Problem(Network.empty(places), Network.empty(places), np.empty(places, np.int32), costs, pairs)
+        backwards, next_odd = np.empty(places, np.int32), np.empty((2, places + 1), np.int32)
+        problem = Problem(Network.empty(places), Network.empty(places), backwards, next_odd, costs, pairs)
         groups = np.empty((places, 2), np.int64)
         for cells in _TABLE_SIZES:
             fault = _align_pairs(refs, hyps, first, last, problem, groups, np.empty(cells, np.float32), result)
@@ -131,6 +132,9 @@ def _align_pairs(
         for j in range(m + 1):
             problem.backwards[unsigned(m - j)] = problem.hyp.word[unsigned(j)]
         plain, reach = ref_loose + hyp_loose + len(problem.alike) == 0, ref_reach + hyp_reach
+        if not plain:
+            find_odd(problem.ref, n, len(problem.alike) > 0, problem.next_odd, 0)
+            find_odd(problem.hyp, m, False, problem.next_odd, 1)
 
         # To stray d diagonals from the direct ones costs d more insertions and d more deletions than this.
         least = (max(n - m, 0) - ref_loose) * costs.deletion + (max(m - n, 0) - hyp_loose) * costs.insertion

@@ -33,6 +33,7 @@ class Problem(NamedTuple):
     ref: Network
     hyp: Network
     backwards: np.ndarray  # the hypothesis's words from place m down to 0
+    next_odd: np.ndarray  # (2, places + 1) from `find_odd`, for either side
     costs: Costs
     alike: np.ndarray  # sorted; (ref word << 32) + hyp word for those that match though they differ
 
@@ -84,7 +85,7 @@ def _paired(problem: Problem, said: int, heard: int) -> tuple[float, int]:
 @kernel
 def last_step(problem: Problem, table: np.ndarray, band: Band, i: int, j: int) -> tuple[float, int, int, int]:
     """The cheapest way into cell (i, j): its total cost, the kind of its last step, and the cell before that."""
-    ref, hyp, _, costs, _ = problem
+    ref, hyp, costs = problem.ref, problem.hyp, problem.costs
     said, up = ref.word[unsigned(i)], signed(ref.before[unsigned(i)])
     heard, left = hyp.word[unsigned(j)], signed(hyp.before[unsigned(j)])
     if said == JOIN or heard == JOIN:
@@ -110,19 +111,23 @@ def fill(problem: Problem, table: np.ndarray, band: Band, plain: bool, top: int,
     said, heard, costs = problem.ref.word, problem.backwards, problem.costs
     substitution, deletion, insertion = float32(costs.substitution), float32(costs.deletion), float32(costs.insertion)
     one_back, two_back = _row(band, top - 1)[2], _row(band, top - 2)[2]
+    if top == 0:
+        table[one_back - 1] = table[one_back] = _NEVER
     for total in range(top, bottom):
         first, last, here = _row(band, total)
         table[unsigned(here + first - 1)] = table[unsigned(here + last + 1)] = _NEVER
         first, last = max(first, total - m), min(last, n)
+        for i in range(first, last + 1):  # between two usual places, `last_step` comes down to this
+            differ = said[unsigned(i)] != heard[unsigned(band.m - total + i)]
+            pairing = table[unsigned(two_back + i - 1)] + (substitution if differ else float32(0))
+            gap = min(table[unsigned(one_back + i)] + insertion, table[unsigned(one_back + i - 1)] + deletion)
+            table[unsigned(here + i)] = min(pairing, gap)
+        for side in range(0 if plain or first > last else 2):
+            place, stop = (total - last, total - first) if side else (first, last)
+            while problem.next_odd[side, place] <= stop:
+                place = problem.next_odd[side, place] + 1
+                i = total + 1 - place if side else place - 1
+                table[unsigned(here + i)] = last_step(problem, table, band, i, total - i)[0]
         if total == 0:
             table[here] = 0
-        elif plain and total > 1:  # with no marks, `last_step` comes down to this
-            for i in range(first, last + 1):
-                differ = said[unsigned(i)] != heard[unsigned(band.m - total + i)]
-                pairing = table[unsigned(two_back + i - 1)] + (substitution if differ else float32(0))
-                gap = min(table[unsigned(one_back + i)] + insertion, table[unsigned(one_back + i - 1)] + deletion)
-                table[unsigned(here + i)] = min(pairing, gap)
-        else:
-            for i in range(first, last + 1):
-                table[unsigned(here + i)] = last_step(problem, table, band, i, total - i)[0]
         one_back, two_back = here, one_back

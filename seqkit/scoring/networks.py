@@ -56,3 +56,12 @@ def lay_out(items: np.ndarray, start: int, stop: int, network: Network, groups: 
             groups[depth - 1, 1], last = last, groups[depth - 1, 0]
         depth -= word == CLOSE
     return (place if depth == 0 else -1), reach, loose
+
+
+@kernel
+def find_odd(network: Network, last: int, every: bool, next_odd: np.ndarray, side: int) -> None:
+    """For each place, the next from there on that is not just a word after the place before; or `every` place."""
+    next_odd[side, last + 1] = last + 1
+    for place in range(last, -1, -1):
+        usual = network.word[place] > NO_WORD and network.before[place] == place - 1 and not network.other[place]
+        next_odd[side, place] = next_odd[side, place + 1] if usual and not every else place

@@ -16,8 +16,8 @@ def sample(seed, lists):
     return Sample(features.reshape(-1, 3), errors.ravel(), np.arange(0, 10 * lists + 1, 10))
 
 
-def test_the_weights_that_made_the_data_come_back():
-    assert fit(sample(0, 3000)) == pytest.approx(TRUE, abs=0.06)
+def test_the_weights_that_made_the_data_come_back_twice_as_sharp():
+    assert fit(sample(0, 3000)) == pytest.approx(2 * TRUE, abs=0.12)
 
 
 def test_units_offsets_and_idle_columns_change_no_choice():
