@@ -24,9 +24,9 @@ def train_net(
         bool, typer.Option(help="Read fMLLR features if PREVIOUS has them. Tandem features need --no-adapt.")
     ] = True,
     width: Annotated[int | None, typer.Option(min=4, max=2048, help=f"Of the bottleneck. {_BY_DATA}")] = None,
-    blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Of two layers. [default: 5; LCRC 2]")] = None,
+    blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Of two layers. [default: 2 to 5]")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help=f"Passes over every third frame. {_BY_DATA}")] = None,
-    learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = 0.005,
+    learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = 0.01,
     device: Annotated[
         str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
     ] = "auto",

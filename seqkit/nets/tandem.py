@@ -1,6 +1,6 @@
 """A network's output as features for Gaussians: Hermansky, Ellis and Sharma (2000); Grézl et al. (2007)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,11 +48,3 @@ def correlated(net: Net, stream: str, frames: np.ndarray) -> np.ndarray:
         return net.bottleneck(frames)
     members = np.eye(net.design.coarse_classes, dtype=np.float32)[net.coarse]
     return np.concatenate([np.log(np.exp(block) @ members + _FLOOR) for block in net.log_posteriors(frames)])
-
-
-def decorrelation(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    """[A b] for every direction in which the (frames, n) blocks vary: by falling variance, which it makes one."""
-    from seqkit.transforms.pca import centring, mean_and_covariance, whitening
-
-    mean, covariance = mean_and_covariance(blocks)
-    return centring(whitening(covariance, 1e-6), mean)

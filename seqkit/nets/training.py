@@ -22,7 +22,6 @@ from seqkit.nets.design import Design, Operations, forward
 from seqkit.nets.examples import UNLABELLED, Examples
 from seqkit.nets.net import EPSILON, Net, Progress
 from seqkit.nets.optimiser import Parameter
-from seqkit.transforms.pca import mean_and_covariance
 
 _PART = 16  # pieces that one thread takes at a time
 _BATCH = (4, 64)  # the fewest and most pieces in a batch
@@ -70,8 +69,9 @@ def untrained(design: Design, examples: Examples, seed: int) -> Progress:
         weights[f"{name}.bias"] = np.zeros(outputs, np.float32)
     weights["output.bias"] = examples.log_priors()
     moments = {name: np.zeros((2, *weight.shape), np.float32) for name, weight in weights.items()}
-    mean, covariance = mean_and_covariance(examples.sample())
-    weights |= {"mean": mean.astype(np.float32), "scale": (covariance.diagonal() + EPSILON).astype(np.float32) ** -0.5}
+    sample = np.concatenate(list(examples.sample()), dtype=np.float64)
+    mean, scale = sample.mean(axis=0), (sample.var(axis=0) + EPSILON) ** -0.5
+    weights |= {"mean": mean.astype(np.float32), "scale": scale.astype(np.float32)}
     return Progress(0, Net(design, weights, examples.coarse), moments, np.inf)
 
 

@@ -20,9 +20,10 @@ from seqkit.native.threads import ordered_map
 from seqkit.nets.design import Design
 from seqkit.nets.examples import Examples
 from seqkit.nets.net import Net
-from seqkit.nets.tandem import STREAMS, correlated, decorrelation
+from seqkit.nets.tandem import STREAMS, correlated
 from seqkit.pipelines.schedule import Options, Stage, open_stage
 from seqkit.pipelines.workspace import Checkpoint
+from seqkit.transforms.pca import centring, mean_and_covariance, whitening
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class NetOptions(NamedTuple):
     width: int | None = None
     blocks: int | None = None
     epochs: int | None = None
-    learning_rate: float = 0.005
+    learning_rate: float = 0.01
 
 
 def train_net(
@@ -104,13 +105,18 @@ def _aligned(stage: Stage, model: AcousticModel) -> Checkpoint:
 def _sized(options: NetOptions, examples: Examples, coarse_classes: int) -> tuple[Design, int]:
     """The design and the epochs: five hours take minutes on two cores, and the cost grows a little faster than data."""
     amount = sum(map(len, examples.labels)) / _FIVE_HOURS
-    width = options.width or 32 * int(np.clip(round(5 * amount**0.25), 2, 12))
-    blocks = options.blocks or (2 if options.form == "lcrc" else 5)
-    epochs = options.epochs or int(np.clip(round(10 * amount**-0.25), 6, 20))
+    width, blocks, epochs = (160, 5, 10) if options.adapt else (128, 4, 6)  # one for tandem features can be smaller
+    width = options.width or 32 * int(np.clip(round(width / 32 * amount**0.25), 2, 12))
+    blocks = options.blocks or (2 if options.form == "lcrc" else blocks)
+    epochs = options.epochs or int(np.clip(round(epochs * amount**-0.25), 6, 20))
     dim = examples.frames[0].shape[1]
     return Design(options.form, dim, width, blocks, len(examples.coarse), coarse_classes), epochs
 
 
 def _decorrelations(net: Net, examples: Examples) -> dict[str, np.ndarray]:
-    sample = list(examples.sample(50_000))
-    return {stream: decorrelation(ordered_map(partial(correlated, net, stream), sample)) for stream in STREAMS}
+    """For each stream, [A b] for every direction in which it varies: by falling variance, which it makes one."""
+    sample, found = list(examples.sample(50_000)), {}
+    for stream in STREAMS:
+        mean, covariance = mean_and_covariance(ordered_map(partial(correlated, net, stream), sample))
+        found[stream] = centring(whitening(covariance, 1e-6), mean)
+    return found

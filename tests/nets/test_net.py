@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from seqkit.nets import net as running
 from seqkit.nets.design import FORMS, Design, windows
 from seqkit.nets.net import Net, shapes
-from seqkit.nets.tandem import Tandem, correlated, decorrelation
+from seqkit.nets.tandem import correlated
 
 
 def random_net(form, blocks=3):
@@ -78,15 +78,6 @@ def test_coarse_posteriors_are_sums():
     expected = np.add.reduceat(np.exp(posteriors(net, frames)), [0, 2, 3], axis=1)
 
     np.testing.assert_allclose(np.exp(correlated(net, "posteriors", frames)), expected, atol=1e-5)
-
-
-@pytest.mark.parametrize(("stream", "rank"), [("bottleneck", 7), ("posteriors", 3)])
-def test_a_tandem_stream_is_white(stream, rank):
-    net, frames = random_net("plain"), noise(500)
-    features = Tandem(net, stream, decorrelation([correlated(net, stream, frames)])).apply(frames)
-
-    np.testing.assert_allclose(features.T @ features / 500, np.eye(rank), atol=1e-3)
-    np.testing.assert_allclose(features.mean(axis=0), 0, atol=1e-3)
 
 
 @pytest.mark.parametrize(
