@@ -7,6 +7,7 @@ import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io.files import AnyPath
+from seqkit.io.specifiers import parse_source
 from seqkit.io.tables import read_matrices
 
 BANDS = 5  # of aperiodicity
@@ -69,6 +70,8 @@ def _is_timing(columns: np.ndarray) -> bool:
 
 def read_parameters(spec: AnyPath, tally: Tally | None = None) -> Iterator[tuple[str, Parameters]]:
     """The entries of a table. Empty ones are left out with a warning, and counted in `tally` if one is given."""
+    if parse_source(spec).form == "audio":
+        raise InputError(f"{spec} is a recording; make its parameters first, with `seqkit vocoder analyze`")
     for key, matrix in read_matrices(spec, tally=tally):
         try:
             parameters = Parameters.of(matrix)

@@ -223,6 +223,7 @@ def test_the_commands_refuse_mixed_rates_and_other_matrices(seqkit, tmp_path):
     assert "--sample-frequency 8000" in seqkit(*analyse, status=1).err
     assert "--allow-upsample" in seqkit(*analyse, "--sample-frequency=16000", status=1).err
     seqkit(*analyse, "--sample-frequency=8000")
+    assert "vocoder analyze" in seqkit("vocoder", "synthesize", tmp_path / "in/r8000.wav", tmp_path, status=1).err
 
     for key, matrix, finding in (
         ("mfcc", np.ones((5, 13), "f4"), "not vocoder parameters"),
