@@ -27,6 +27,7 @@ KINDS = {
 BINARY = b"\0B"
 NEWLINE = re.compile(rb"\n")
 
+_BARE_RETURN = "lines end in a bare carriage return; convert them with `tr '\\r' '\\n'`"
 _ARRAYS = {b"FM ": ("<f4", 2), b"DM ": ("<f8", 2), b"FV ": ("<f4", 1), b"DV ": ("<f8", 1)}
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])  # a binary number follows its size in bytes
 _CLOSE = re.compile(rb"[\]\0]")
@@ -123,6 +124,8 @@ def _read_integers(cursor: Cursor) -> np.ndarray | Posterior:
 
 def _read_text(cursor: Cursor, kind: Kind | None, dtype: type) -> Any:
     line = cursor.until(NEWLINE).strip()
+    if b"\r" in line:
+        raise InputError(_BARE_RETURN)
     numeric = kind in ("matrix", "vector")
     try:
         if kind != "tokens" and (_OPENS.match(line) or (numeric and re.match(rb"\[[-+.\d]", line))):
@@ -148,7 +151,7 @@ def _read_text(cursor: Cursor, kind: Kind | None, dtype: type) -> Any:
 
 def split_tokens(line: bytes) -> list[str]:
     if b"\r" in line.strip():
-        raise InputError("lines end in a bare carriage return; convert them with `tr '\\r' '\\n'`")
+        raise InputError(_BARE_RETURN)
     try:
         if b"\0" not in line:
             return line.decode().split()

@@ -159,3 +159,8 @@ def test_subset_and_info(seqkit, tmp_path):
     assert "    states  7\narrays\n  means  float32 (12, 3)" in seqkit("info", "m").out
     (tmp_path / "wav.scp").write_text("a a.wav\nb b.wav\n")
     assert json.loads(seqkit("info", "--json", ".").out)["utterances"] == 2
+
+
+def test_a_text_matrix_with_bare_carriage_returns_is_told_so(seqkit, tmp_path):
+    (tmp_path / "x.txt").write_bytes(b"a [\r 1 2 ]\rb [\r 3 4 ]\r")
+    assert "carriage return" in seqkit("table", "info", tmp_path / "x.txt", status=1).err
