@@ -1,13 +1,21 @@
 """What the benchmarks share: run a command, and report its wall time, CPU time and peak memory."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import NamedTuple
 
 SEQKIT = [sys.executable, "-m", "seqkit"]
+
+# A child starts with its parent's peak memory, so a small process of its own starts and measures each command.
+_STOPWATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, setsigdef=[13]), 0)  # 13: SIGPIPE
+with open(sys.argv[1], "w") as report:
+    print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=report)
+sys.exit(status != 0)
+"""
 
 
 class Cost(NamedTuple):
@@ -17,23 +25,19 @@ class Cost(NamedTuple):
 
 
 def measure(command, *, repeats=1, **options):
-    """The cost of the fastest of `repeats` runs. A string is a shell line; `options` go to `subprocess.Popen`."""
+    """The cost of the fastest of `repeats` runs. A string is a shell line; `options` go to `subprocess.run`."""
     return min(_run(command, options) for _ in range(repeats))
 
 
 def _run(command, options):
-    arguments = command if isinstance(command, str) else [str(word) for word in command]
-    with tempfile.TemporaryFile() as messages:
-        options = {"stdout": subprocess.DEVNULL, "stderr": messages, "shell": isinstance(command, str)} | options
-        start = time.perf_counter()
-        process = subprocess.Popen(arguments, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+    words = ["/bin/sh", "-c", command] if isinstance(command, str) else map(str, command)
+    with tempfile.TemporaryFile() as messages, tempfile.NamedTemporaryFile() as report:
+        options = {"stdout": subprocess.DEVNULL, "stderr": messages} | options
+        if subprocess.run([sys.executable, "-S", "-c", _STOPWATCH, report.name, *words], **options).returncode:
             messages.seek(0)
             sys.exit(f"failed: {command}\n{messages.read().decode(errors='replace')[-2000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        wall, cpu, peak = map(float, report.read().split())
+    return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def print_table(header, rows):
