@@ -146,7 +146,7 @@ def split(
     source: Data,
     dest: Dest,
     parts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write DEST/1 to DEST/N.")] = None,
-    per_utt: Annotated[bool, typer.Option("--per-utt", help="Let a speaker be in several parts.")] = False,
+    per_utt: Annotated[bool, typer.Option("--per-utt", help="Deal or hold out utterances, not speakers.")] = False,
     hold_out: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Put N random speakers in DEST/dev, the rest in DEST/train.")
     ] = None,
@@ -164,7 +164,9 @@ def split(
 
     data = read_data_dir(source, max_skipped=max_skipped)
     if parts is None:
-        pieces = dict(zip(("train", "dev"), selection.hold_out(data, hold_out or 0, seed), strict=True))
+        pieces = dict(
+            zip(("train", "dev"), selection.hold_out(data, hold_out or 0, seed, per_utt=per_utt), strict=True)
+        )
     elif is_data_dir(stale := os.path.join(dest, str(parts + 1))):
         raise InputError(f"{stale} is left from a split into more parts, and would repeat utterances; remove those")
     else:
