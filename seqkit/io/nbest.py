@@ -45,7 +45,7 @@ class Nbest:
     @classmethod
     def parse(cls, layout: Layout, text: bytes, name: str = "N-best lists", line: int = 1) -> "Nbest":
         """From tab-separated rows with no header, the first of which is on that line of that file."""
-        text += PADDING
+        text = text if text.endswith(PADDING) else text + PADDING
         data, columns = np.frombuffer(text, np.uint8), layout.columns
         room = int(np.count_nonzero(data == NEWLINE))
         roles = np.array([_ROLES.get(name) or columns.index(name) for name in layout.names])
@@ -130,15 +130,14 @@ def read_nbest(path: AnyPath, *, together: bool = True) -> Iterator[Nbest]:
 def load_nbest(file: IO[bytes], name: str, start: bytes = b"") -> Iterator[Nbest]:
     """`read_nbest`, unchecked, for a stream. `start` is whole lines that were already taken from it."""
     layout, line, held, found = None, 1, b"", False
-    while block := start + _next_block(file, name, max(_BLOCK, len(held))):
-        block = _plain(block, name, line, held)
+    while (block := _next_block(file, name, max(_BLOCK, len(held)))) or start:
+        block = _plain(start + (block or PADDING), name, line, held)
         if layout is None and (first := re.search(rb"(?m)^.*\S.*", block)):
             number = line + block.count(NEWLINE, 0, first.start())
             layout = Layout.parse(first[0].decode().strip(" "), f"{name}:{number}")
-        text = held + (_tabbed(block, layout) if layout else block)
-        lists, end = Nbest.parse(layout or Layout.of([]), text, name, line)._without_last()
-        line += int(np.count_nonzero(np.frombuffer(text, np.uint8, end) == NEWLINE))  # faster than bytes.count
-        held = text[end:]
+        lists, end = _parsed(layout or Layout.of([]), held, block, name, line)._without_last()
+        line += int(np.count_nonzero(np.frombuffer(lists._text, np.uint8, end) == NEWLINE))  # faster than bytes.count
+        held = lists._text[end : -len(PADDING)]
         if len(held) > LONGEST_LIST:
             raise InputError(f"{name}:{line}: this list takes over {LONGEST_LIST >> 20} MB; keep fewer hypotheses")
         if len(lists):
@@ -155,13 +154,13 @@ def _next_block(file: IO[bytes], name: str, size: int) -> bytes:
     block = read_block(file, size, _LONGEST_LINE)
     if block is None:
         raise InputError(f"{name}: a line is longer than {_LONGEST_LINE >> 20} MB; is this a file of N-best lists?")
-    return block.removesuffix(PADDING)
+    return block
 
 
 def _plain(block: bytes, name: str, line: int, held: bytes) -> bytes:
     """Check the encoding, drop byte-order marks and returns, and turn Unicode's other spaces into the ASCII one."""
     if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n").removesuffix(b"\r")
+        block = block.replace(b"\r\n", b"\n")
     if b"\r" not in block and b"\0" not in block:
         if block.isascii():
             return block
@@ -172,13 +171,15 @@ def _plain(block: bytes, name: str, line: int, held: bytes) -> bytes:
     return _plain(block.replace(b"\r", b""), name, line, held)
 
 
-def _tabbed(block: bytes, layout: Layout) -> bytes:
-    """The rows alone, parted by tabs. Headers become blank lines: joined files have several."""
-    if layout.header and layout.header.encode() in block:
-        block = re.sub(rb"(?m)^ *" + re.escape(layout.header.encode()) + rb" *$", b"", block)
+def _parsed(layout: Layout, held: bytes, block: bytes, name: str, line: int) -> Nbest:
+    """The rows that were held back, and those of the block. Headers are passed over: joined files have several."""
+    if not layout.quoted:
+        with suppress(InputError):  # most blocks hold no header, and looking for one takes as long as parsing
+            return Nbest.parse(layout, held + block)
+    block = re.sub(rb"(?m)^ *" + re.escape(layout.header.encode()) + rb" *$", b"", block)
     if layout.quoted:
-        block = "\n".join(["\t".join(layout.cells(line)) for line in block.decode().split("\n")]).encode()
-    return block
+        block = "\n".join(["\t".join(layout.cells(row)) for row in block.decode().split("\n")]).encode()
+    return Nbest.parse(layout, held + block, name, line)
 
 
 def _check_together(lists: Nbest, seen: set[str], name: str) -> None:
