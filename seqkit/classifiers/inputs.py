@@ -1,8 +1,10 @@
 """Examples from a spreadsheet, or from a table of vectors or matrices and a table of labels."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ from seqkit.classifiers.machines import Examples
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io.spreadsheet import Sheet, read_sheet
 from seqkit.io.tables import read_table, read_tokens
+
+log = logging.getLogger(__name__)
 
 LABEL_TITLES = ("label", "class")
 _TABLE = re.compile(r"^[\w, ]*\b(ark|scp)\b[\w, ]*:|\.(ark|scp|npz)(\.gz)?$", re.IGNORECASE)
@@ -44,10 +48,11 @@ def as_examples(known: Labelled, negatives: Labelled | None = None) -> Examples:
     if negatives:
         if negatives.values.shape[1] != values.shape[1]:
             raise InputError(f"the negatives have {negatives.values.shape[1]} dimensions, and not {values.shape[1]}")
-        if unknown := set(negatives.labels) - index.keys():
-            raise InputError(f"there are negative examples for '{min(unknown)}', but no example of that class")
-        values, labels = np.concatenate([values, negatives.values]), labels + negatives.labels
-        groups = groups + negatives.groups if groups and negatives.groups else None
+        if unknown := sorted(set(negatives.labels) - index.keys()):
+            log.warning("left out the negatives of classes that have no examples: %s", ", ".join(unknown[:10]))
+        kept = [label in index for label in negatives.labels]
+        values, labels = np.concatenate([values, negatives.values[kept]]), [*labels, *compress(negatives.labels, kept)]
+        groups = [*groups, *compress(negatives.groups, kept)] if groups and negatives.groups else None
     numbers, negative = np.array([index[label] for label in labels]), np.arange(len(labels)) >= count
     return Examples(values, numbers, classes, negative, np.array(groups) if groups else None)
 
@@ -129,7 +134,7 @@ def table_rows(spec: str, labels: str | None, tally: Tally) -> Iterator[tuple[st
 
 
 def read_training_table(spec: str, labels: str, groups: str | None, tally: Tally) -> Labelled:
-    """Without `groups`, a table such as utt2spk, the rows of one matrix are a group."""
+    """Without `groups`, a table such as utt2spk, the rows of one matrix are a group if there are enough matrices."""
     entries = list(table_rows(spec, labels, tally))
     names = {key: key for key, _, _ in entries}
     if groups:
@@ -137,8 +142,8 @@ def read_training_table(spec: str, labels: str, groups: str | None, tally: Tally
         if missing := [key for key in names if len(found.get(key, ())) != 1]:
             raise InputError(f"{groups} needs a line with the key '{missing[0]}' and its one group, as in utt2spk")
         names = {key: found[key][0] for key in names}
-    # An entry of a single label may be all there is of its class, and then could never be learnt when held out.
-    grouped = groups or len(entries) >= 10 * len({label for _, _, own in entries for label in own}) or None
+    # One matrix may be all that there is of its class, which could then not be learnt while it is held out.
+    grouped = groups or len(entries) >= 10 * len({label for _, _, own in entries for label in own})
     return Labelled(
         np.vstack([item for _, item, _ in entries]),
         [label for _, _, own in entries for label in own],

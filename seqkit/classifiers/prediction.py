@@ -14,6 +14,7 @@ from seqkit.io.files import open_output
 from seqkit.io.spreadsheet import write_sheet
 from seqkit.io.tables import write_table
 from seqkit.io.text import write_lines
+from seqkit.jobs.batches import batched
 
 log = logging.getLogger(__name__)
 Entry = TypeVar("Entry")
@@ -72,20 +73,10 @@ def classify_table(model: Classifier, spec: str, truths: str | None, outputs: Ou
 
 def decide_each(model: Classifier, entries: Iterable[tuple[Entry, np.ndarray]]) -> Iterator[tuple[Entry, np.ndarray]]:
     """The decision values for each of many small matrices, which are worked out several at a time."""
-    names, matrices, rows = [], [], 0
-
-    def decided() -> Iterator[tuple[Entry, np.ndarray]]:
-        parts = np.split(model.decide(np.concatenate(matrices)), np.cumsum([len(m) for m in matrices])[:-1])
-        return zip(names, parts, strict=True)
-
-    for name, matrix in entries:
-        names.append(name)
-        matrices.append(matrix)
-        if (rows := rows + len(matrix)) >= _BATCH:
-            yield from decided()
-            names, matrices, rows = [], [], 0
-    if names:
-        yield from decided()
+    for batch in batched(entries, lambda entry: len(entry[1]), _BATCH):
+        names, matrices = zip(*batch, strict=True)
+        parts = np.split(model.decide(np.concatenate(matrices)), np.cumsum(list(map(len, matrices)))[:-1])
+        yield from zip(names, parts, strict=True)
 
 
 def _warn_of_strangers(model: Classifier, labels: set[str]) -> None:

@@ -70,8 +70,10 @@ def train(
     from seqkit.classifiers import inputs, training
     from seqkit.classifiers.machines import Settings
     from seqkit.classifiers.model import write_classifier
+    from seqkit.io.guard import check_output
     from seqkit.similarity.vectors import Kernel
 
+    check_output(out)
     keep_inputs([data, labels, groups, *(negatives or ())], [out])
     kernels = [Kernel(kernel, g, degree, coef0) for g in (_numbers(gamma, "--gamma") if gamma else [None])]
     costs, paired = _numbers(cost, "--cost")[: None if method == "svm" else 1], scheme == "one-against-one"

@@ -59,7 +59,8 @@ class SegmentScorer:
         rows = list(zip(np.take(lists.keys, lists.owner).tolist(), lists.strings(), strict=True))
         if missing := next((row for row in rows if row not in self._scores), None):
             raise InputError(
-                f"{self._folder} lacks the hypothesis '{missing[1]}' of '{missing[0]}'; run `nbest segments` on these lists"
+                f"{self._folder} lacks the hypothesis '{missing[1]}' of '{missing[0]}'; "
+                "run `seqkit nbest segments` on these lists"
             )
         total, count, loglike = np.array([self._scores[row] for row in rows]).T
         return total, count.astype(int), loglike

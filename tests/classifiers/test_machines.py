@@ -9,6 +9,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from seqkit.classifiers import rvm, svm
+from seqkit.classifiers.inputs import Labelled, as_examples
 from seqkit.classifiers.logistic import fit_logistic, fit_sigmoid
 from seqkit.classifiers.machines import Examples, Settings, train_machines
 from seqkit.classifiers.model import read_classifier, write_classifier
@@ -149,3 +150,15 @@ def test_a_damaged_file_is_refused(tmp_path, change):
     write_classifier(tmp_path / "bad", replace(train_machines(blobs(40), Settings(), 0), **change))
     with pytest.raises(InputError, match="damaged"):
         read_classifier(tmp_path / "bad")
+
+
+def test_negatives_of_a_class_without_examples_are_left_out(caplog):
+    known, negatives = (
+        Labelled(np.eye(2), ["10", "9"], ["s", "t"]),
+        Labelled(np.full((2, 2), 5), ["x", "9"], ["u", "v"]),
+    )
+    examples = as_examples(known, negatives)
+    assert examples.classes == ["9", "10"]
+    assert (examples.labels.tolist(), examples.negative.tolist()) == ([1, 0, 0], [False, False, True])
+    assert examples.groups.tolist() == ["s", "t", "v"]
+    assert "no examples: x" in caplog.text
