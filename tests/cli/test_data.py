@@ -190,6 +190,8 @@ def test_split_and_combine(seqkit, data):
     seqkit("data", "split", "--hold-out=1", "data", "c")
     train, dev = (set(read_data_dir(f"c/{part}").speaker.values()) for part in ("train", "dev"))
     assert len(dev) == 1 and len(train | dev) == len(train) + 1 == 4
+    seqkit("data", "split", "--hold-out=5", "--per-utt", "data", "d")
+    assert len(read_data_dir("d/dev").keys) == 5 == len(TENTHS) - len(read_data_dir("d/train").keys)
     seqkit("data", "combine", "c/dev", "c/train", "whole")
     for table in Path("data").iterdir():
         assert Path("whole", table.name).read_bytes() == table.read_bytes()
