@@ -56,7 +56,7 @@ def projection_options(
     kernel_pca: "KernelOptions",
     projection: Annotated[Literal["lda", "hlda", "pca", "kpca"], typer.Option(help="How to project.")] = "lda",
     mllt: Annotated[bool, typer.Option(help="Rotate the result to suit diagonal Gaussians.")] = True,
-    smoothing: Smoothing = 100.0,
+    smoothing: Smoothing = 3000.0,
 ) -> "Projection":
     from seqkit.pipelines.projections import Projection
 

@@ -111,7 +111,7 @@ def hlda(
     out: NewMatrix,
     splice: Splice = 0,
     dim: Dim = 39,
-    smoothing: Smoothing = 100.0,
+    smoothing: Smoothing = 3000.0,
     num_iters: Annotated[int, typer.Option(min=0, max=10_000, help="Iterations; 0 gives LDA.")] = 50,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:

@@ -13,7 +13,7 @@ from seqkit.native.threads import single_threaded_blas
 from seqkit.transforms.constrained import RowStatistics, maximise
 from seqkit.transforms.pca import centring, leading, whitening
 
-SMOOTHING = 100.0  # frames of the pooled covariance that are added to each class's own
+SMOOTHING = 3000.0  # frames of the pooled covariance that are added to each class's own
 ITERATIONS = 50
 MAX_VALUES = 1 << 27  # of the statistics: a gigabyte
 
