@@ -158,3 +158,16 @@ def test_it_never_writes_into_the_corpus(small, tmp_path):
 
 def test_another_seqkit_is_recognised(small, tmp_path):
     assert "set SEQKIT=" in run(ASR, small, tmp_path, status=1, SEQKIT="false").stderr
+
+
+@pytest.mark.parametrize(
+    ("speakers", "frames", "options"),
+    [(1, 500, "10 --per-utt"), (9, 500, "10 --per-utt"), (20, 500, "2"), (100, 500, "10"), (100, 60_000, "3")],
+)
+def test_a_tenth_or_half_an_hour_is_held_out(tmp_path, speakers, frames, options):
+    (tmp_path / "utt2spk").write_text("".join(f"u{i} s{i % speakers}\n" for i in range(100)))
+    (tmp_path / "utt2num_frames").write_text("".join(f"u{i} {frames}\n" for i in range(100)))
+
+    found = run("bash", "-c", 'source "$0"; held_out "$1"', ASR.with_name("stages.sh"), tmp_path).stdout
+
+    assert found.strip() == f"--hold-out {options}"
