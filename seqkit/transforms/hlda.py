@@ -45,7 +45,7 @@ class ClassCovariances(NamedTuple):
 
 class Hlda(NamedTuple):
     matrix: np.ndarray  # (dim, n + 1) float32, to zero mean and unit variance within the classes
-    objective: list[float]  # log-likelihood a frame above one full Gaussian's: for LDA, then after each iteration
+    objective: list[float]  # log-likelihood a frame above one full Gaussian's: for LDA's rows, then after each iteration
 
 
 def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, iterations: int = ITERATIONS) -> Hlda:
@@ -74,15 +74,16 @@ def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, ite
             # `turn` acts on whitened frames, so rows of unit length have unit variance over all the data.
             turn = turn / np.linalg.norm(turn, axis=1, keepdims=True)
             rows = turn @ white
-            variance = within @ (rows[:dim, i] * rows[:dim, j] * twice).T
+            variance = within @ (rows[:, i] * rows[:, j] * twice).T
+            # A dropped row may come to fit the classes better than a kept one, and no gradual step would swap them.
+            best = np.argsort(share @ np.log(variance), kind="stable")
+            turn, rows, variance = turn[best], rows[best], variance[:, best[:dim]]
             objective.append(float(np.linalg.slogdet(turn)[1] - share @ np.log(variance).sum(axis=1) / 2))
             if iteration < iterations:
                 quadratic = np.tile(turn @ turn.T, (len(turn), 1, 1))
                 quadratic[:dim] = rows @ _unpacked((share[:, None] / variance).T @ within, i, j) @ rows.T
                 turn = maximise(RowStatistics(1.0, np.zeros(turn.shape), quadratic), sweeps=10) @ turn
-    spread = share @ variance
-    best = np.argsort(share @ np.log(variance), kind="stable")
-    return Hlda(centring((rows[:dim] / np.sqrt(spread)[:, None])[best], mean), objective)
+    return Hlda(centring(rows[:dim] / np.sqrt(share @ variance)[:, None], mean), objective)
 
 
 def _unpacked(triangles: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
