@@ -75,7 +75,7 @@ train() { # NAME VERB MODEL [OPTION...]
 
 previous=()
 train mono train-mono "$work/mono/final.mdl"
-train sat train-sat "$work/final.mdl"
+train tri train-tied "$work/final.mdl"
 
 # Aligning sees for itself which TextGrids to leave alone, so it always runs.
 rm -f -- "$work/.stages/align"

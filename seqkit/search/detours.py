@@ -16,7 +16,7 @@ from seqkit.search.transcripts import Transcripts, compile_graphs, offsets
 DETOUR_COST = 40.0  # of leaving the transcript from a pause
 _ABRUPT_COST = 15.0  # more, for leaving or rejoining it without one
 _FRAME_COST = 0.6  # in the background; about what a word's transitions cost
-_HOPS = {1: 4.0, 8: 14.0, 64: 45.0}  # words passed over, and the cost
+_HOPS = {1: 6.0, 8: 22.0, 64: 70.0}  # words passed over, and the cost
 
 
 class WordGraph(NamedTuple):

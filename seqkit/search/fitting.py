@@ -1,26 +1,29 @@
 """Fits a transcript that may be imperfect to a stretch of speech, up to a minute or so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.acoustic.background import with_background
+from seqkit.acoustic.background import Background, background
 from seqkit.acoustic.model import AcousticModel, Hmms
 from seqkit.acoustic.topology import STATES, UNALIGNED
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.markov.emissions import Emissions, emission, from_mixtures
-from seqkit.markov.mixtures import Mixtures, Scorer, scorer
+from seqkit.markov.mixtures import Mixtures, Scorer
 from seqkit.markov.trellis import viterbi
 from seqkit.native import kernel
 from seqkit.search.aligner import ACOUSTIC_SCALE
-from seqkit.search.detours import DETOUR_COST, WordGraph, with_detours, word_graph
+from seqkit.search.detours import WordGraph, with_detours, word_graph
 from seqkit.search.transcripts import spell
 
 PAUSED, UNTRANSCRIBED = -1, -2  # in place of a word
 BEAM = 150.0  # in unscaled log-likelihoods
+STRICT, LAX = 120.0, 300.0  # the misfit at which detours are tried: for the result, and on the way to it
 SLIP = 2  # so few words in a row are always given a place, however badly they fit
+_HANDICAP = 1.0  # of the background, in each frame: the benefit of the doubt goes to the transcript
 _PHONE_FRAMES = (5, 16)  # the least and most that phones take on average, in 10 ms
+_SMALL = 60_000  # words times frames, below which a wide beam costs little
 _LEAST_UNTRANSCRIBED = 15  # frames
 
 
@@ -39,10 +42,10 @@ class Path(NamedTuple):
         return self.word[edges[:-1]], edges
 
     @property
-    def is_smooth(self) -> bool:
-        """Whether no stretch fits so badly that a detour would pay."""
+    def misfit(self) -> float:
+        """How much its worst stretch loses to the background."""
         total = np.append(0, np.cumsum(self.gain))
-        return bool((np.maximum.accumulate(total) - total).max() < 1.5 * DETOUR_COST)
+        return float((np.maximum.accumulate(total) - total).max())
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,17 @@ class Fitter:
     model: Scorer  # with the background as its last pdf
     lexicon: Lexicon  # its unknown word is the silence phone, and so matches any sound
     frame_shift: float  # seconds
+    rival: Background
+    handicap: float = _HANDICAP
 
     @classmethod
     def of(cls, model: AcousticModel, mixtures: Mixtures, lexicon: Lexicon) -> "Fitter":
-        return cls(model.hmms(), scorer(with_background(model, mixtures)), lexicon, model.front_end.frame_shift)
+        rival = background(model, mixtures)
+        return cls(model.hmms(), rival.model, lexicon, model.front_end.frame_shift, rival)
+
+    def for_sound(self, frames: np.ndarray) -> "Fitter":
+        """With a background that is a fair rival on frames like these."""
+        return replace(self, model=self.rival.levelled(frames, self.handicap))
 
     @property
     def background(self) -> int:
@@ -68,12 +78,13 @@ class Fitter:
     def graph(self, words: np.ndarray, weight: float = 1.0) -> WordGraph:
         return word_graph(self.hmms, spell(self.lexicon, [words]), weight)
 
-    def fit(self, frames: np.ndarray, words: np.ndarray) -> Path | None:
+    def fit(self, frames: np.ndarray, words: np.ndarray, tolerance: float = STRICT) -> Path | None:
         """A path of whole phones. It leaves out words that were not said. None if there are too few frames for any."""
         forced = self._force(frames, words, np.arange(len(words)), BEAM)
-        if (forced and forced.is_smooth) or len(frames) < STATES:
+        if (forced and forced.misfit < tolerance) or len(frames) < STATES:
             return forced
-        rough = self.search(frames, with_detours(self.graph(words), self.background), 1.5 * BEAM)
+        beam = 3 * BEAM if len(words) * len(frames) < _SMALL else 1.2 * BEAM
+        rough = self.search(frames, with_detours(self.graph(words), self.background), beam)
         for lenient in (True, False) if rough else ():
             kept = self._kept(rough, words, lenient)  # type: ignore[arg-type]
             if forced and np.array_equal(kept, np.arange(len(words))):
@@ -85,7 +96,7 @@ class Fitter:
     def follow(self, frames: np.ndarray, words: np.ndarray) -> Path | None:
         """The best path from the start of `words` to wherever the frames end, with detours if it needs them."""
         plain = self.graph(words)
-        if (path := self.search(frames, _open_ended(plain), BEAM)) and path.is_smooth:
+        if (path := self.search(frames, _open_ended(plain), BEAM)) and path.misfit < LAX:
             return path
         return self.search(frames, _open_ended(with_detours(plain, self.background)), BEAM)
 

@@ -13,7 +13,7 @@ from seqkit.search.fitting import Fitter, Path
 
 _SCALE = 0.1  # of log-likelihoods, since frames overlap and are far from independent
 _BEAM = 12.0
-_EVEN, _SPREAD = -1.0, 1.0
+_EVEN, _SPREAD = -1.5, 1.0  # the gain at which a word is as likely wrong as right, and the step to odds of e
 
 
 class Phones(NamedTuple):

@@ -1,12 +1,14 @@
 """Monophones from long recordings alone, where a flat start would never find its footing.
 
-Vowels are loud and sibilants hiss in every language. Models of that much can follow a transcript for half a minute.
-Baum-Welch on that stretch gives better models, which follow it further, and so on for a few minutes.
+Vowels are loud and sibilants hiss in every language. From a point where recording and transcript are known to meet,
+models of that much can follow them for half a minute. Baum-Welch on that stretch gives better models, which follow
+them further. The start is such a point, unless there is music or talk that nobody wrote down; so we also try the end,
+and the pauses near both, until a model prefers the transcript to a decoy on speech that it has not been trained on.
 """
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,89 +23,79 @@ from seqkit.frontend.chain import FrontEnd
 from seqkit.markov.emissions import from_mixtures
 from seqkit.markov.mixtures import single_gaussians
 from seqkit.markov.statistics import Occupancy, accumulate, add_by_class, mean_and_variance
-from seqkit.markov.trellis import forward_backward
+from seqkit.markov.trellis import Graph, forward_backward
 from seqkit.native.threads import ordered_map
-from seqkit.pipelines.aligning.pieces import Listener, Piece
+from seqkit.pipelines.aligning.pieces import Piece
 from seqkit.pipelines.aligning.tape import Tape, percentiles
 from seqkit.pipelines.aligning.vocabulary import Vocabulary
-from seqkit.search.fitting import Fitter
+from seqkit.search.detours import WordGraph
+from seqkit.search.fitting import BEAM, Fitter
+from seqkit.search.transcripts import offsets
 
 QUIET, VOWEL, SIBILANT, OTHER = range(CLASSES := 4)
 
-_STARTS = (0, 45, 120, 240, 420)  # seconds. A recording may open with music, or with talk that nobody wrote down
-_HORIZONS = (30, 30, 30, 45, 60, 90, 120, 180, 180, 180)  # seconds heard of each recording, in each iteration
-_BUDGET = 480  # seconds heard of all of them
+_RECORDINGS, _SECONDS, _WORDS = 8, 180, 900  # the most that are heard: in all, and of each
+_TRIAL_SECONDS = 90
+_TRIAL, _FURTHER = (1 / 3, 1 / 3, 1 / 3, 1 / 2, 2 / 3), (1, 1.5, 2, 2)  # multiples of that, heard in each iteration
+_PAUSES, _PAUSE_SECONDS = 16, 60  # how many are tried at each end, and how far in they may lie
 _SCALE, _BEAM, _PAUSE_COST = 0.15, 25.0, 2.0
 _PRIOR_FRAMES = 30  # of its class, in each state
-_CONVINCING = 0.5  # the share of the openings that a model must be able to follow
+_CONVINCING = 0.65  # how much better than the decoy the transcript must fit, in each frame
 
 
 class _Opening(NamedTuple):
-    piece: Piece  # the stretch that is heard, with more words than it can hold
+    """One end of a recording. At the far end, time runs backwards."""
+
     frames: np.ndarray
-    leeway: int  # it starts at one of the first so many words
+    words: np.ndarray  # in the transcript's order
+    backwards: bool
+    leeway: int = 1  # it starts within so many words of that end
+
+    def graph(self, fitter: Fitter) -> WordGraph:
+        """It may end anywhere."""
+        graph, label, word = fitter.graph(self.words)
+        source = np.repeat(np.arange(len(word), dtype=np.int32), np.diff(graph.first_arc))
+        weight = graph.weight - _PAUSE_COST * ((word[source] >= 0) & (word[graph.target] < 0))
+        source, target = (graph.target, source) if self.backwards else (source, graph.target)
+        order, depth = np.argsort(source, kind="stable"), len(self.words) - ~word if self.backwards else ~word
+        initial = np.where((word < 0) & (depth < self.leeway), 0, -np.inf)
+        first_arc = offsets(np.bincount(source)).astype(np.int32)
+        return WordGraph(
+            Graph(graph.pdf, initial, np.zeros(len(word)), first_arc, target[order], weight[order]), label, word
+        )
 
 
-def first_model(tape: Tape, pieces: Sequence[Piece], vocabulary: Vocabulary, lexicon: Lexicon) -> AcousticModel:
-    """`pieces` are whole passages, the long ones first, and `lexicon` has the phones of the model."""
-    chosen, best = pieces[: _BUDGET // _HORIZONS[0]], (-1.0, None)
-    seconds = min(_HORIZONS[-1], _BUDGET / max(sum(piece.is_long(tape) for piece in chosen), 1))
-    for start in _STARTS:
-        if openings := [found for piece in chosen if (found := _opening(tape, piece, start, seconds))]:
-            model = _train(tape, chosen, openings, vocabulary, lexicon)
-            listener = Listener(tape, model.front_end, Fitter.of(model, model.mixtures, vocabulary.for_model(model)))
-            cuts = [cut for opening in openings if opening.piece.is_long(tape) for cut in listener.cut(opening.piece)]
-            share = sum(len(cut.rows) for cut in cuts if cut.sure) / max(sum(len(cut.rows) for cut in cuts), 1)
-            if (best := max(best, (share, model), key=lambda pair: pair[0]))[0] >= _CONVINCING:
-                break
-    assert best[1] is not None
-    return best[1]
+def first_model(tape: Tape, pieces: Sequence[Piece], vocabulary: Vocabulary, lexicon: Lexicon) -> AcousticModel | None:
+    """`pieces` are long passages, and `lexicon` has the phones of the model. None if no trial is convincing."""
+    pieces = pieces[:: -(-len(pieces) // _RECORDINGS)]
+    learner = _Learner(tape, pieces, vocabulary, lexicon)
+    for openings in zip(*(_openings(tape, piece) for piece in pieces), strict=True):
+        model = learner.train(learner.broad, openings, _TRIAL)
+        if convincing := [opening for opening in openings if learner.contrast(model, opening) >= _CONVINCING]:
+            return learner.train(model, convincing, _FURTHER)
+    return None
 
 
-def _opening(tape: Tape, piece: Piece, start: float, seconds: float) -> _Opening | None:
-    first, count = round(start / tape.shift), round(seconds / tape.shift)
-    if first and len(piece.rows) < first + count // 4:
-        return None
-    expected = len(piece.parts) * first / len(piece.rows)
-    word, leeway = max(int(0.6 * expected) - 100, 0), int(0.8 * expected) + 160 * piece.is_long(tape) + 1
-    piece = piece._replace(
-        frames=piece.frames[first : first + count], parts=piece.parts[word:][: leeway + 6 * int(seconds)]
-    )
-    raw = tape[piece.rows]
+def _heard(tape: Tape, rows: range) -> np.ndarray:
+    raw = tape[rows]
     raw = raw[tape.near_speech(raw)]
-    return _Opening(piece, FrontEnd(tape.source).apply(raw, cmvn_stats(raw)), leeway)
+    return FrontEnd(tape.source).apply(raw, cmvn_stats(raw))
 
 
-def _train(
-    tape: Tape, pieces: Sequence[Piece], openings: list[_Opening], vocabulary: Vocabulary, lexicon: Lexicon
-) -> AcousticModel:
-    frames = np.concatenate([opening.frames for opening in openings])
-    sounds, by_class = _sort_frames(frames), np.zeros((CLASSES, 1 + 2 * frames.shape[1]))
-    add_by_class(by_class, frames, sounds)
-    by_class += 1e-6 * by_class.sum(axis=0)  # so that no class is empty
-    floor, (mean, variance) = variance_floor(by_class), mean_and_variance(by_class.sum(axis=0))
-    flat = flat_start(FrontEnd(tape.source), lexicon.phones, lexicon.noises, mean, np.maximum(variance, floor))
-    kinds = [QUIET, *(VOWEL if is_vowel(p) else SIBILANT if is_sibilant(p) else OTHER for p in lexicon.phones[1:])]
-    kind, entries = np.repeat(kinds, STATES), vocabulary.for_model(flat)
-
-    # The phones of the transcripts share out the time that is not quiet.
-    phones = sum(np.diff(entries.first_phone)[entries.first_pron[piece.entries]].sum() for piece in pieces)
-    sounding = np.sum(sounds != QUIET) / sum(len(opening.piece.rows) for opening in openings)
-    stay = 1 - STATES * phones / max(sounding * sum(len(piece.rows) for piece in pieces), 1)
-    self_loop = np.where(kind == QUIET, 0.9, np.clip(stay, 0.5, 0.85)).astype(np.float32)
-
-    def estimate(stats: np.ndarray) -> AcousticModel:
-        table = stats + _PRIOR_FRAMES * (by_class / by_class[:, :1])[kind]
-        mean, variance = mean_and_variance(table)
-        variance[STATES:] = np.average(variance[STATES:], axis=0, weights=table[STATES:, 0])
-        mixtures, counts = single_gaussians(mean, np.maximum(variance, floor)), stats[:, 0].astype(np.float32)
-        return dataclasses.replace(flat, mixtures=mixtures, self_loop=self_loop, counts=counts)
-
-    model = estimate(np.zeros((flat.pdfs, by_class.shape[1])))
-    for seconds in _HORIZONS:
-        gather = functools.partial(_statistics, Fitter.of(model, model.mixtures, entries), seconds)
-        model = estimate(functools.reduce(np.add, ordered_map(gather, openings))[: flat.pdfs])
-    return model
+def _openings(tape: Tape, piece: Piece) -> Iterator[_Opening]:
+    """The likeliest first."""
+    reach = round((_SECONDS + _PAUSE_SECONDS) / tape.shift)
+    head = _Opening(_heard(tape, piece.rows[:reach]), piece.entries[:_WORDS], False)
+    ends = head, _Opening(_heard(tape, piece.rows[-reach:])[::-1].copy(), piece.entries[-_WORDS:], True)
+    yield from ends
+    yield from (end._replace(leeway=leeway) for leeway in (10, 50) for end in ends)  # a title that was not read out
+    starts = []
+    for end in ends:
+        quiet = _sort_frames(end.frames)[: min(round(_PAUSE_SECONDS / tape.shift), len(end.frames) // 3)] == QUIET
+        first, stop = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2).T
+        starts.append(np.resize(((first + stop) // 2)[np.argsort(first - stop, kind="stable")], _PAUSES))
+    for pair in zip(*starts, strict=True):
+        yield from (end._replace(frames=end.frames[start:]) for end, start in zip(ends, pair, strict=True))
 
 
 def _sort_frames(frames: np.ndarray) -> np.ndarray:
@@ -117,13 +109,54 @@ def _sort_frames(frames: np.ndarray) -> np.ndarray:
     return kind
 
 
-def _statistics(fitter: Fitter, seconds: float, opening: _Opening) -> np.ndarray:
-    """Over all paths that start within the leeway, wherever they end."""
-    frames = opening.frames[: fitter.frames_in(seconds)]
-    graph, _, word = fitter.graph(opening.piece.entries)
-    pausing = (np.repeat(word, np.diff(graph.first_arc)) >= 0) & (word[graph.target] < 0)
-    initial = np.where((word < 0) & (~word < opening.leeway), 0, -np.inf)
-    graph = graph._replace(weight=graph.weight - _PAUSE_COST * pausing, initial=initial, final=np.zeros(len(word)))
-    _, found = forward_backward(graph, from_mixtures(fitter.model, frames), beam=_BEAM, min_weight=1e-3, scale=_SCALE)
-    occupancy = Occupancy(found.frame, graph.pdf[found.state], found.weight.astype(np.float32))
-    return accumulate(fitter.model, frames, occupancy)[0]
+class _Learner:
+    """Models of one Gaussian a state, each drawn towards the broad class of its phone."""
+
+    def __init__(self, tape: Tape, pieces: Sequence[Piece], vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+        front_end, samples = FrontEnd(tape.source), [piece.rows[: round(_SECONDS / tape.shift)] for piece in pieces]
+        by_class = np.zeros((CLASSES, 1 + 2 * front_end.dim))
+        for frames in (_heard(tape, rows) for rows in samples):
+            add_by_class(by_class, frames, _sort_frames(frames))
+        by_class += 1e-6 * by_class.sum(axis=0)  # so that none is empty
+        kinds = [QUIET, *(VOWEL if is_vowel(p) else SIBILANT if is_sibilant(p) else OTHER for p in lexicon.phones[1:])]
+        kind, (mean, variance) = np.repeat(kinds, STATES), mean_and_variance(by_class.sum(axis=0))
+        self._floor, self._prior = variance_floor(by_class), _PRIOR_FRAMES * (by_class / by_class[:, :1])[kind]
+        flat = flat_start(front_end, lexicon.phones, lexicon.noises, mean, np.maximum(variance, self._floor))
+        self._entries = entries = vocabulary.for_model(flat)
+
+        # The phones of the transcripts share out the time that is not quiet.
+        phones = sum(np.diff(entries.first_phone)[entries.first_pron[piece.entries]].sum() for piece in pieces)
+        sounding = by_class[VOWEL:, 0].sum() / sum(map(len, samples)) * sum(len(piece.rows) for piece in pieces)
+        stay = np.where(kind == QUIET, 0.9, np.clip(1 - STATES * phones / sounding, 0.5, 0.85)).astype(np.float32)
+        self.broad = self._estimate(dataclasses.replace(flat, self_loop=stay), np.zeros_like(self._prior))
+        self._trial = round(_TRIAL_SECONDS / tape.shift)
+
+    def train(self, model: AcousticModel, openings: Sequence[_Opening], horizons: Sequence[float]) -> AcousticModel:
+        for horizon in horizons:
+            gather = functools.partial(self._statistics, Fitter.of(model, model.mixtures, self._entries), horizon)
+            model = self._estimate(model, functools.reduce(np.add, ordered_map(gather, openings))[: model.pdfs])
+        return model
+
+    def contrast(self, model: AcousticModel, opening: _Opening) -> float:
+        """On the frames that follow those of the trial, the transcript's gain less that of its words out of order."""
+        fitter, frames = Fitter.of(model, model.mixtures, self._entries), opening.frames[: self._trial]
+        unseen, decoy = int(_TRIAL[-1] * len(frames)), opening._replace(words=opening.words[::-1])
+        true, false = (
+            fitter.search(frames, opening.graph(fitter), BEAM),
+            fitter.search(frames[unseen:], decoy.graph(fitter), BEAM),
+        )
+        return float(true.gain[unseen:].mean() - false.gain.mean()) if true and false else 0.0
+
+    def _statistics(self, fitter: Fitter, horizon: float, opening: _Opening) -> np.ndarray:
+        frames = opening.frames[: int(horizon * min(self._trial, len(opening.frames)))]
+        graph, source = opening.graph(fitter).graph, from_mixtures(fitter.model, frames)
+        _, found = forward_backward(graph, source, beam=_BEAM, min_weight=1e-3, scale=_SCALE)
+        return accumulate(
+            fitter.model, frames, Occupancy(found.frame, graph.pdf[found.state], found.weight.astype("f"))
+        )[0]
+
+    def _estimate(self, model: AcousticModel, stats: np.ndarray) -> AcousticModel:
+        mean, variance = mean_and_variance(table := stats + self._prior)
+        variance[STATES:] = np.average(variance[STATES:], axis=0, weights=table[STATES:, 0])
+        mixtures = single_gaussians(mean, np.maximum(variance, self._floor))
+        return dataclasses.replace(model, mixtures=mixtures, counts=stats[:, 0].astype(np.float32))

@@ -12,10 +12,11 @@ from seqkit.features.cmvn import cmvn_stats
 from seqkit.frontend.chain import FrontEnd
 from seqkit.pipelines.aligning.tape import MIX, Sound, Tape, percentiles
 from seqkit.pipelines.aligning.vocabulary import Text
-from seqkit.search.anchors import find_cuts
-from seqkit.search.fitting import Fitter
+from seqkit.search.anchors import find_anchors
+from seqkit.search.cuts import find_cuts
+from seqkit.search.fitting import LAX, Fitter
 
-MOST_SECONDS, MOST_WORDS = 45.0, 250  # of a piece that is aligned at once
+_MOST_SECONDS, _MOST_WORDS = 45.0, 250  # of a piece that is aligned at once
 _TRIAL_SECONDS = 90.0  # of each speaker, on each channel
 _AS_GOOD = 0.9  # the share of the best channel's gain at which another still competes on loudness
 
@@ -28,6 +29,7 @@ class Piece(NamedTuple):
     track: range  # the rows of that channel on the tape
     frames: range  # of the recording
     sure: bool = True  # false where cutting found the transcript to be wrong
+    anchored: float = 1.0  # the share of the frames where cutting found its words
 
     @property
     def rows(self) -> range:
@@ -38,7 +40,10 @@ class Piece(NamedTuple):
         return self.text.entry[self.parts.start : self.parts.stop]
 
     def is_long(self, tape: Tape) -> bool:
-        return len(self.rows) * tape.shift > MOST_SECONDS or len(self.parts) > MOST_WORDS
+        return len(self.rows) * tape.shift > _MOST_SECONDS or len(self.parts) > _MOST_WORDS
+
+    def can_be_aligned(self, tape: Tape) -> bool:
+        return bool(self.rows and self.parts) and not self.is_long(tape)
 
 
 @dataclass(frozen=True)
@@ -49,30 +54,35 @@ class Listener:
     front_end: FrontEnd
     fitter: Fitter
 
-    def frames(self, rows: range) -> np.ndarray:
-        """Normalised by their own mean."""
-        raw = self.tape[rows]
-        return self.front_end.apply(raw, cmvn_stats(raw[self.tape.near_speech(raw)]))
+    def frames(self, rows: range, voice: range) -> np.ndarray:
+        """Normalised by the mean of the rows `voice`."""
+        raw = self.tape[voice]
+        return self.front_end.apply(self.tape[rows], cmvn_stats(raw[self.tape.near_speech(raw)]))
 
     def cut(self, piece: Piece) -> list[Piece]:
         """A whole passage as it is, or if it is long, in parts."""
         if not piece.is_long(self.tape):
             return [piece]
-        rows = piece.rows
-        cuts = find_cuts(self.fitter, lambda start, stop: self.frames(rows[start:stop]), len(rows), piece.entries)
+
+        def read(*spans: range) -> np.ndarray:
+            return self.frames(*(piece.rows[span.start : span.stop] for span in spans))
+
+        anchors = find_anchors(self.fitter, read, len(piece.rows), piece.entries)
         return [
-            piece._replace(parts=parts, frames=piece.frames[frames.start : frames.stop], sure=sure)
-            for frames, parts, sure in cuts
+            piece._replace(parts=parts, frames=piece.frames[frames.start : frames.stop], sure=sure, anchored=anchored)
+            for frames, parts, sure, anchored in find_cuts(anchors, len(piece.rows), len(piece.parts), self.tape.shift)
         ]
 
     def gain(self, pieces: list[Piece]) -> float:
         """How much better than the background the first of these pieces fit their words."""
         total, left = 0.0, self.fitter.frames_in(_TRIAL_SECONDS)
-        for piece in (part for whole in pieces for part in self.cut(whole)):
-            if piece.rows and piece.parts and not piece.is_long(self.tape):
-                path = self.fitter.fit(self.frames(piece.rows), piece.entries)
-                total += float(path.gain[path.word >= 0].sum()) if path else 0.0
-            if (left := left - len(piece.rows)) < 0 and not any(whole.is_long(self.tape) for whole in pieces):
+        for whole in pieces:
+            for piece in self.cut(whole):
+                if piece.can_be_aligned(self.tape):
+                    frames = self.frames(piece.rows, piece.rows)
+                    path = self.fitter.for_sound(frames).fit(frames, piece.entries, LAX)
+                    total += float(path.gain[path.word >= 0].sum()) if path else 0.0
+            if (left := left - len(whole.rows)) < 0:
                 break
         return total
 

@@ -37,7 +37,7 @@ from seqkit.search.fitting import Fitter
 log = logging.getLogger(__name__)
 
 LEXICON = "lexicon.txt"
-_SEED_SECONDS = 180  # of short passages: enough for monophones that can cut the long ones
+_SEED_SECONDS, _LEAST_SECONDS = 180, 30  # of short passages: enough to train what cuts the long ones, and worth a try
 _ROUNDS, _ENOUGH, _TOO_LITTLE = 5, 0.7, 0.1  # of cutting and training; shares of the words in long passages
 
 Utterances = list[tuple[Document, Piece]]
@@ -101,41 +101,33 @@ class _Corpus:
 
     def utterances(self, loaded: list[Loaded]) -> Utterances:
         """The short passages, and the pieces of the long ones that fit their transcripts."""
-        passages = [(item.document, piece) for item in loaded for piece in passages_of(self.tape, *item, None)]
-        short = self._usable([(document, piece) for document, piece in passages if not piece.is_long(self.tape)])
-        long = [
-            (document, piece) for document, piece in passages if piece.is_long(self.tape) and piece.rows and piece.parts
-        ]
+        short, long, with_long = Utterances(), list[Piece](), list[Loaded]()
+        for item in loaded:
+            pieces = [piece for piece in passages_of(self.tape, *item, None) if piece.rows and piece.parts]
+            short += self._usable([(item.document, piece) for piece in pieces])
+            long += (own := [piece for piece in pieces if piece.is_long(self.tape)])
+            with_long += [item] * bool(own)
         if not (short or long):
             raise InputError("no passage has both words and audio; check the transcripts, and the times of their tiers")
         if not long:
             return short
-        if sum(len(piece.rows) for _, piece in short) * self.tape.shift >= _SEED_SECONDS:
+        seconds = sum(len(piece.rows) for _, piece in short) * self.tape.shift
+        model = first_model(self.tape, long, self.vocabulary, self.lexicon) if seconds < _SEED_SECONDS else None
+        if model is None and seconds >= _LEAST_SECONDS:
             model = self._train(short)
-        else:
-            model = first_model(self.tape, [piece for _, piece in long + short], self.vocabulary, self.lexicon)
-        best, share = Utterances(), 0.0
-        for attempt in range(_ROUNDS):
-            found = self._cut(
-                model, [item for item in loaded if any(item.document is document for document, _ in long)]
-            )
-            before, share = (
-                share,
-                sum(len(piece.parts) for _, piece in found) / sum(len(piece.parts) for _, piece in long),
-            )
-            log.info("found %.0f %% of the words of the long recordings", 100 * share)
-            best = found if share > before else best
-            if share >= _ENOUGH or share <= 1.1 * before or attempt == _ROUNDS - 1:
+        best, share, words = Utterances(), 0.0, sum(len(piece.parts) for piece in long)
+        for rounds_left in reversed(range(_ROUNDS)):
+            found = self._cut(model, with_long) if model else []
+            if (now := sum(len(piece.parts) for _, piece in found) / words) <= 1.05 * share:
                 break
-            model = self._train(short + found)
-        if max(share, before) < _TOO_LITTLE:
-            problem = (
+            best, share = found, now
+            log.info("matched %.0f %% of the words of the long recordings", 100 * share)
+            model = self._train(short + found) if share < _ENOUGH and rounds_left else None
+        if share < _TOO_LITTLE and seconds < _SEED_SECONDS:
+            raise InputError(
                 "the long recordings could not be matched with their transcripts. Check that they belong together, or "
-                "add some minutes of speech in sentences: as short files, or as intervals of a TextGrid"
+                "add a few minutes of speech in sentences: as short files, or as the intervals of a TextGrid."
             )
-            if sum(len(piece.rows) for _, piece in short) * self.tape.shift < _SEED_SECONDS:
-                raise InputError(problem)
-            log.warning("%s", problem)
         return short + best
 
     def write(self, folder: Path, utterances: Utterances) -> None:
@@ -168,7 +160,7 @@ class _Corpus:
         """Those with words and frames, less the long pauses at their ends, which would mislead a flat start."""
         kept = []
         for document, piece in utterances:
-            if piece.rows and piece.parts and piece.sure and not piece.is_long(self.tape):
+            if piece.sure and piece.can_be_aligned(self.tape):
                 first, last = np.flatnonzero(self.tape.near_speech(self.tape[piece.rows]))[[0, -1]].tolist()
                 kept.append((document, piece._replace(frames=piece.frames[first : last + 1])))
         return kept

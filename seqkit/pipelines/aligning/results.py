@@ -10,7 +10,7 @@ import numpy as np
 from seqkit.corpus.documents import Document
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.pipelines.aligning.pieces import Piece
-from seqkit.pipelines.aligning.tape import Tape
+from seqkit.pipelines.aligning.tape import Tape, percentiles
 from seqkit.pipelines.aligning.vocabulary import Vocabulary
 from seqkit.search.fitting import PAUSED, UNTRANSCRIBED
 from seqkit.search.timing import Phones, confidence
@@ -101,7 +101,7 @@ class Namer:
         times = np.round(edges * self._tape.shift + self._tape.offset, 4).tolist()
         times[0], times[-1] = limits.get(piece.frames.start, times[0]), limits.get(piece.frames.stop, times[-1])
         if phones is None:
-            if piece.frames and self._is_loud(piece):
+            if piece.frames and self._has_sound(piece):
                 yield _Phone(UNTRANSCRIBED, "", times[0], times[-1], 0.0)
             return
         ids, gains, stop = phones.phone.tolist(), phones.gain.tolist(), 0
@@ -114,11 +114,15 @@ class Namer:
                 for i, label in enumerate(self._shown[entry, *ids[start:stop]], start):
                     yield _Phone(word, label, times[i], times[i + 1], gains[i])
 
-    def _is_loud(self, piece: Piece) -> bool:
-        """Whether a piece without an alignment is more than a pause, going by the level of what is around it."""
-        reach = round(30 / self._tape.shift)
-        around = self._tape[piece.track[max(piece.frames.start - reach, 0) : piece.frames.stop + reach]][:, 0]
-        return bool((self._tape[piece.rows][:, 0] > (np.median(around) + around.max()) / 2).mean() > 0.02)
+    def _has_sound(self, piece: Piece) -> bool:
+        """Whether a piece without an alignment is often half as far from the pauses around it as their speech is."""
+        reach, (start, stop) = round(30 / self._tape.shift), (piece.frames.start, piece.frames.stop)
+        sides = piece.track[max(start - reach, 0) : start], piece.track[stop : stop + reach]
+        around = np.concatenate([self._tape[rows] for rows in (sides if any(sides) else [piece.rows])])
+        low, high = percentiles(around[:, 0], 0.1, 0.9)
+        pause = around[around[:, 0] <= low].mean(axis=0)
+        speech = np.linalg.norm(around[around[:, 0] >= high] - pause, axis=1).mean()
+        return bool((np.linalg.norm(self._tape[piece.rows] - pause, axis=1) > 0.5 * speech).mean() > 0.1)
 
 
 def _add(speech: Speech, labels: list[str], phones: list[_Phone], start: float, end: float) -> None:

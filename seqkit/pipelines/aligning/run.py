@@ -114,14 +114,15 @@ def align_loaded(model: AcousticModel, vocabulary: Vocabulary, tape: Tape, loade
         return [piece for whole in passages_of(tape, *item, listener) for piece in listener.cut(whole)]
 
     by_document = list(ordered_map(cut, loaded))
-    pieces, adapting = list(chain.from_iterable(by_document)), Adapting(model, listener)
+    pieces, adapting = list(chain.from_iterable(by_document)), Adapting(model, listener, fitter)
     voices = ordered_map(lambda voice: adapting.adapted(voice, pieces), find_voices(tape, pieces))
-    voice_of = {i: voice for voice in voices for i in voice.members}
+    voice_of = {i: (voice, own) for voice, own in voices for i in voice.members}
 
     def align(i: int) -> Phones | None:
         if i not in voice_of:
             return None
-        frames = voice_of[i].frames(tape[pieces[i].rows], model.front_end)
+        voice, fitter = voice_of[i]
+        frames = voice.frames(tape[pieces[i].rows], model.front_end)
         path = fitter.fit(frames, pieces[i].entries)
         return timed_phones(fitter, frames, path) if path else None
 

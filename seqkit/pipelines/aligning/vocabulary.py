@@ -184,18 +184,20 @@ class Vocabulary:
         tried = set(lines)
         if not (new := [key for key in words if key not in found and f";;; {key}" not in tried]):
             return found
-        if not lines:
-            self._check_language(lexicon)
         guessed = dict(zip(new, _guess(lexicon, self.spelling.g2p, [words[key] for key in new]), strict=True))
+        self._check_script(lexicon, {key for key, phones in guessed.items() if not phones})
         if path:
             added = (f"{key}\t{' '.join(phones)}" if phones else f";;; {key}" for key, phones in guessed.items())
             write_lines(path, [*(lines or _HEADER), *added])
         return found | {key: [Pronunciation(attach_marks(phones))] for key, phones in guessed.items() if phones}
 
-    def _check_language(self, lexicon: Lexicon) -> None:
-        if self.spelling.g2p is None and self._counts.total() >= 20:
-            lexicon.check_coverage(
-                [self.unknown.get(entry, lexicon.words[0])] * count for entry, count in self._counts.items()
+    def _check_script(self, lexicon: Lexicon, unguessed: set[str]) -> None:
+        """Stop if most of the text can be neither looked up nor guessed."""
+        lost = {entry: word for entry, word in self.unknown.items() if _key(word) in unguessed}
+        if 2 * sum(self._counts[entry] for entry in lost) > max(self._counts.total(), 20):
+            raise InputError(
+                f"most words of the transcripts have letters or digits that {lexicon.source} lacks, so they cannot be "
+                f"guessed: {some(list(lost.values()))}. Give a lexicon in this script, or use --letters."
             )
 
 

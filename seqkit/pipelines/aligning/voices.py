@@ -18,9 +18,11 @@ from seqkit.markov.mixtures import scorer
 from seqkit.markov.statistics import Occupancy, mean_and_variance
 from seqkit.pipelines.aligning.pieces import Listener, Piece
 from seqkit.pipelines.aligning.tape import Tape
+from seqkit.search.fitting import LAX, Fitter
 from seqkit.search.transcripts import offsets
 
 _MOST_SECONDS = 120.0
+_ANCHORED = 0.3
 
 
 class Voice(NamedTuple):
@@ -37,16 +39,22 @@ def find_voices(tape: Tape, pieces: Sequence[Piece]) -> list[Voice]:
     """Of the pieces that have both frames and words, and are not too long to align."""
     speakers: dict[tuple[str, int], list[int]] = {}
     for i, piece in enumerate(pieces):
-        if piece.rows and piece.parts and not piece.is_long(tape):
+        if piece.can_be_aligned(tape):
             speakers.setdefault((piece.passage.speaker, piece.channel), []).append(i)
-    voices = []
-    for members in speakers.values():
-        stats, loud = map(np.array, zip(*(_statistics(tape, tape[pieces[i].rows]) for i in members), strict=True))
-        count = stats[:, 0, -1]
-        spread = np.sqrt(np.maximum(mean_and_variance(np.hstack([count.sum(), *stats.sum(axis=0)[:, :-1]]))[1], 1e-6))
-        for group in _divide(loud / spread, count * tape.shift):
-            voices.append(Voice([members[i] for i in group], stats[group].sum(axis=0)))
-    return voices
+    return [voice for members in speakers.values() for voice in _voices(tape, pieces, members)]
+
+
+def _voices(tape: Tape, pieces: Sequence[Piece], members: list[int]) -> list[Voice]:
+    # A piece with few anchors may be mostly music. It goes with its neighbour, and has no say.
+    speech = [i for i in members if pieces[i].anchored >= _ANCHORED] or members
+    stats, loud = map(np.array, zip(*(_statistics(tape, tape[pieces[i].rows]) for i in speech), strict=True))
+    count = stats[:, 0, -1]
+    variance = mean_and_variance(np.hstack([count.sum(), *stats.sum(axis=0)[:, :-1]]))[1]
+    groups, voice = _divide(loud / np.sqrt(np.maximum(variance, 1e-6)), count * tape.shift), np.empty(len(speech), int)
+    for number, group in enumerate(groups):
+        voice[group] = number
+    voice = voice[np.maximum(np.searchsorted(speech, members, "right") - 1, 0)]
+    return [Voice(np.compress(voice == i, members).tolist(), stats[own].sum(axis=0)) for i, own in enumerate(groups)]
 
 
 def _statistics(tape: Tape, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,18 +87,22 @@ def _divide(points: np.ndarray, seconds: np.ndarray) -> list[np.ndarray]:
 class Adapting:
     """fMLLR from a first alignment. It uses only the speech that the transcript accounts for."""
 
-    def __init__(self, model: AcousticModel, listener: Listener) -> None:
+    def __init__(self, model: AcousticModel, listener: Listener, fitter: Fitter) -> None:
+        self._fitter = fitter
         self._listener, self._is_speech = listener, np.append(~model.noise_pdfs, False)
         self._adapter = adaptation.adapter(model)._replace(model=scorer(model.unadapted or model.mixtures))
 
-    def adapted(self, voice: Voice, pieces: Sequence[Piece]) -> Voice:
+    def adapted(self, voice: Voice, pieces: Sequence[Piece]) -> tuple[Voice, Fitter]:
+        """The voice with its transform, and what aligns it."""
         tape, front_end, fitter = self._listener.tape, self._listener.front_end, self._listener.fitter
         parts = [voice.frames(tape[pieces[i].rows], front_end) for i in voice.members]
-        edges = offsets([len(part) for part in parts])
+        edges, frames = offsets([len(part) for part in parts]), np.concatenate(parts)
+        fitter = fitter.for_sound(frames)
         pdf = np.full(edges[-1], fitter.background, np.int32)
         for i, part, start in zip(voice.members, parts, edges, strict=False):
-            if path := fitter.fit(part, pieces[i].entries):
+            if path := fitter.fit(part, pieces[i].entries, LAX):
                 pdf[start : start + len(part)] = path.pdf
-        frame, frames = np.flatnonzero(self._is_speech[pdf]).astype(np.int32), np.concatenate(parts)
+        frame = np.flatnonzero(self._is_speech[pdf]).astype(np.int32)
         stats = self._adapter.statistics(frames, frames, Occupancy(frame, pdf[frame], np.ones(len(frame), np.float32)))
-        return voice._replace(transform=self._adapter.transform(stats))
+        transform = self._adapter.transform(stats)
+        return voice._replace(transform=transform), self._fitter.for_sound(apply_transform(frames[::7], transform))
