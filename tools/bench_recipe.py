@@ -2,9 +2,10 @@
 
 Both read the same WAV files, train models of the same sizes, decode at the same LM weight and write lattices.
 Kaldi's grammar and graphs count towards its decoding. The last columns are our recipe with its default settings.
+For MMI, Kaldi takes over the alignments, graph and speaker transforms of its SAT stages, and we make ours again.
 WORK gets kaldi/, equal/ and defaults/. Kaldi's programs come from KALDI_BIN or the PATH.
 
-    python tools/bench_recipe.py corpora/an4 work/an4
+    python tools/bench_recipe.py --last mmi corpora/an4 work/an4
     python tools/bench_recipe.py --mono-utterances 500 --leaves 2000 --gaussians 15000 --decode 'tri lda sat' \\
         corpora/librispeech work/librispeech
 """
@@ -26,7 +27,7 @@ from measure import SEQKIT, measure, print_table
 from seqkit.corpus.datadir import DataDir, read_data_dir
 from seqkit.native import threads
 
-SYSTEMS = ["mono", "tri", "lda", "sat"]
+SYSTEMS = ["mono", "tri", "lda", "sat", "mmi"]
 SHARED = Path(os.environ.get("SEQKIT_SHARED") or Path(__file__).resolve().parents[2] / "shared")
 PLAIN = "features (Kaldi without dither)"
 
@@ -89,7 +90,8 @@ def run_kaldi(args):
         sys.exit(f"{folder} lacks {', '.join(lacking)}; run without --reuse-kaldi")
     rows = {stage: found[stage] for stage in stages(args)}
     for name in args.decode:
-        parts = [f"decode_{name}", f"graph_{name}", *(["grammar"] if name == args.decode[0] else [])]
+        parts = [f"decode_{name}", *([] if name == "mmi" else [f"graph_{name}"])]
+        parts += ["grammar"] if name == args.decode[0] else []
         rows[parts[0]] = total(found[part] for part in parts)._replace(wer=found[parts[0]].wer)
     return rows
 
@@ -223,6 +225,8 @@ def parse_arguments():
     if not set(args.decode or ()) <= set(trained):
         parser.error(f"--decode takes some of: {' '.join(trained)}")
     args.decode = [name for name in trained if name in (args.decode or trained)]
+    if "mmi" in args.decode and "sat" not in args.decode:
+        parser.error("Kaldi tests mmi with the transforms of sat, so --decode needs both")
     args.oracle = args.oracle or args.decode[-1]
     if args.oracle not in args.decode:
         parser.error("--oracle must be among the systems of --decode")

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from seqkit.pipelines.schedule import Options
 
 Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model to improve. Its states and sizes stay.")]
-Tau = Annotated[float, typer.Option(min=0, max=1e9, help="I-smoothing: frames' worth of PREVIOUS in each Gaussian.")]
+Tau = Annotated[float, typer.Option(min=0, max=1e9, help="I-smoothing: frames that hold each Gaussian in place.")]
+MeansOnly = Annotated[
+    bool, typer.Option("--means-only/--all-parameters", help="Variances and weights too need much more speech.")
+]
 
 
 def _options(
@@ -37,9 +40,9 @@ def _options(
 def _denominator(
     acoustic_scale: Annotated[
         float, typer.Option(min=0.001, max=1, help="Weight of log-likelihoods against the LM.")
-    ] = 0.1,
-    search_beam: Annotated[float, typer.Option(min=0.01, max=100, help="Of the search for rival words.")] = 11.0,
-    lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind rivals may be.")] = 6.0,
+    ] = 0.05,
+    search_beam: Annotated[float, typer.Option(min=0.01, max=100, help="Of the search for rival words.")] = 9.0,
+    lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind rivals may be.")] = 7.0,
     max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame of that search.")] = 2000,
 ) -> "Denominator":
     from seqkit.pipelines.discriminative import Denominator
@@ -59,7 +62,8 @@ def train_mmi(
     boost: Annotated[
         float, typer.Option(min=0, max=10, help="Log weight that a rival gains for each wrong frame; 0 for plain MMI.")
     ] = 0.1,
-    tau: Tau = 100.0,
+    tau: Tau = 200.0,
+    means_only: MeansOnly = True,
 ) -> None:
     """Train a model further by boosted maximum mutual information.
 
@@ -70,7 +74,8 @@ def train_mmi(
     from seqkit.pipelines import discriminative
 
     words, model = read_lexicon(lexicon), read_acoustic_model(previous)
-    discriminative.train_mmi(data, words, model, out, options, denominator=denominator, boost=boost, tau=tau)
+    update = discriminative.Update(tau, means_only)
+    discriminative.train_mmi(data, words, model, out, options, denominator=denominator, update=update, boost=boost)
 
 
 @bundled("options", _options)
@@ -83,6 +88,7 @@ def train_mpe(
     options: "Options",
     denominator: "Denominator",
     tau: Tau = 50.0,
+    means_only: MeansOnly = True,
 ) -> None:
     """Train a model further by minimum phone error.
 
@@ -93,4 +99,5 @@ def train_mpe(
     from seqkit.pipelines import discriminative
 
     words, model = read_lexicon(lexicon), read_acoustic_model(previous)
-    discriminative.train_mpe(data, words, model, out, options, denominator=denominator, tau=tau)
+    update = discriminative.Update(tau, means_only)
+    discriminative.train_mpe(data, words, model, out, options, denominator=denominator, update=update)

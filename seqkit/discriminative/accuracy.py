@@ -17,8 +17,8 @@ def compare(found: TimedPhones, reference: TimedPhones, is_noise: np.ndarray) ->
     """For each phone of `found`, its frames in error and its accuracy. `reference` covers every frame, in order.
 
     The accuracy is that of Povey and Woodland (2002). A phone that covers the share e of one in the reference scores
-    2 e - 1 if they are the same and e - 1 if not, and takes its best score: 1 if right, 0 if substituted, -1 if inserted.
-    Silence and noise are neither right nor wrong, but speech in their place is an insertion.
+    2 e - 1 if they are the same and e - 1 if not, and takes its best score: 1 if right, 0 if substituted and -1 if
+    inserted. Silence and noise are neither right nor wrong, but speech in their place is an insertion.
     """
     found, reference = (TimedPhones(*(np.array(field, np.int32) for field in side)) for side in (found, reference))
     covering = np.repeat(np.arange(len(reference.phone)), reference.stop - reference.start)

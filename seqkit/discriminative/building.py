@@ -8,7 +8,7 @@ import numpy as np
 from seqkit.acoustic.model import Hmms
 from seqkit.acoustic.topology import PAUSE, SILENCE, STATES, nearness, pdf_of, place_in_word, segments
 from seqkit.discriminative.accuracy import TimedPhones, compare
-from seqkit.discriminative.competitors import Competitors, Words, aligned_words, correct_arcs, join
+from seqkit.discriminative.competitors import Competitors, Words, aligned_words, correct_arcs, covers_noise, join
 from seqkit.discriminative.state_lattice import StateLattice
 from seqkit.discriminative.unigram import Unigram
 from seqkit.native import kernel
@@ -45,6 +45,9 @@ def build_lattice(
     reference = aligned_words(aligned, unigram)
     graphs = [reference, *map(Words.of, decoded, said.first_frame)]
     rivals = join(graphs, said.first_frame, unigram, hmms.context)
+    correct = correct_arcs(rivals.lattice, reference, said.text, unigram)
+    keep = correct | ~covers_noise(rivals.lattice, reference, unigram, is_noise)
+    rivals, correct = rivals.where(keep), correct[keep]
 
     words, arcs = rivals.lattice, len(rivals.left)
     spellings = np.append(unigram.first_phone, len(unigram.phone) + 1)  # and that of a pause
@@ -56,7 +59,6 @@ def build_lattice(
     spoken = TimedPhones(aligned.triphones.phone, aligned.start, aligned.start + aligned.duration.sum(axis=1))
     found = TimedPhones(phone, runs.start[::STATES], runs.stop[STATES - 1 :: STATES])
     errors, accuracy = (np.add.reduceat(part, first_phone[:arcs]) for part in compare(found, spoken, is_noise))
-    correct = correct_arcs(words, reference, said.text, unigram)
     errors[correct] = 0
     return StateLattice(words, correct, errors, accuracy, runs.first, *_cells(runs, len(said.labels)))
 

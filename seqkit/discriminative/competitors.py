@@ -32,11 +32,20 @@ class Words(NamedTuple):
         """For an utterance that begins at frame `start`."""
         return cls(lattice.time + start, lattice.source, lattice.target, lattice.word)
 
+    @property
+    def middles(self) -> np.ndarray:
+        """(arcs,) the frame halfway through each."""
+        return (self.time[self.source] + self.time[self.target]) // 2
+
 
 class Competitors(NamedTuple):
     lattice: Lattice  # without acoustic scores
     left: np.ndarray  # (arcs,) int32 phone before the word
     right: np.ndarray  # (arcs,) int32 phone after it
+
+    def where(self, keep: np.ndarray) -> "Competitors":
+        time, *columns = self.lattice
+        return Competitors(Lattice(time, *(column[keep] for column in columns)), self.left[keep], self.right[keep])
 
 
 def aligned_words(reference: Segments, unigram: Unigram) -> Words:
@@ -88,7 +97,7 @@ def join(graphs: Sequence[Words], first_frame: np.ndarray, unigram: Unigram, con
 def _meetings(
     wanted: np.ndarray, node: np.ndarray, context: np.ndarray, at_edge: np.ndarray, kinds: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pair each index into the nodes `wanted` with each distinct context there. Arc i gives `context[i]` at `node[i]`."""
+    """Pair each index into the nodes `wanted` with each context there. Arc i gives `context[i]` at `node[i]`."""
     given = np.zeros((len(at_edge), kinds), bool)
     given[node, context] = True
     given[at_edge] = np.arange(kinds) == _QUIET
@@ -101,10 +110,21 @@ def correct_arcs(lattice: Lattice, reference: Words, text: Transcripts, unigram:
 
     A word is correct if it covers the middle of that word in the reference and of no other; a pause, if it covers none.
     """
-    middles = ((reference.time[:-1] + reference.time[1:]) // 2)[reference.word != NO_WORD]
+    middles = reference.middles[reference.word != NO_WORD]
     said = np.searchsorted(middles, lattice.time)
     token, covered, words = said[lattice.source], said[lattice.target] - said[lattice.source], len(unigram.logprob)
     allowed = np.repeat(np.arange(len(middles)), np.diff(text.first_pron)) * words
     allowed += unigram.find(text.first_phone, text.phone)
     fits = (covered == 1) & np.isin(token * words + lattice.word, allowed, kind="sort")
     return np.where(lattice.word == NO_WORD, covered == 0, fits)
+
+
+def covers_noise(lattice: Lattice, reference: Words, unigram: Unigram, is_noise: np.ndarray) -> np.ndarray:
+    """(arcs,) bool: whether an arc covers the middle of an unknown word or a noise in the reference.
+
+    Such arcs make bad rivals. What a transcript has as unknown is mostly speech, so words that fit it are no errors,
+    and they fit so much better than the noise model that they can make up half of all the statistics.
+    """
+    unknown = np.append(np.logical_and.reduceat(is_noise[unigram.phone], unigram.first_phone[:-1]), False)
+    passed = np.searchsorted(reference.middles[unknown[reference.word]], lattice.time)
+    return passed[lattice.target] > passed[lattice.source]

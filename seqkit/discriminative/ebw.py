@@ -11,30 +11,29 @@ WEIGHT_TAU = 10.0  # frames of I-smoothing for the weights of a pdf
 _WEIGHT_STEPS = 50
 
 
-def extended_baum_welch(
-    mixtures: Mixtures, numerator: np.ndarray, denominator: np.ndarray, prior: Mixtures, tau: float
-) -> Mixtures:
+def extended_baum_welch(mixtures: Mixtures, numerator: np.ndarray, denominator: np.ndarray, tau: float) -> Mixtures:
     """Move each Gaussian towards its `numerator` statistics and away from its `denominator` ones.
 
-    I-smoothing adds `tau` frames of the same Gaussian in `prior` to its numerator.
+    I-smoothing adds `tau` frames of the Gaussian as it is to its numerator, as in Povey et al. (2008). Drawing it back
+    to the maximum-likelihood estimate instead makes the objective swing when errors are few.
     """
     if not numerator.shape == denominator.shape == (len(mixtures.weight), 1 + 2 * mixtures.dim):
         raise ValueError("the statistics are not those of these mixtures")
     mean, variance = mixtures.mean.astype(np.float64), mixtures.variance.astype(np.float64)
     count, sums, squares = moments(numerator - denominator)
-    count, towards = count[:, None], prior.mean - mean
     # Moments about the old mean.
-    first = sums - count * mean + tau * towards
-    second = squares - (2 * sums - count * mean) * mean + tau * (prior.variance + towards**2)
-    count = count + tau
+    first = sums - count[:, None] * mean
+    second = squares - (sums + first) * mean + tau * variance
+    count = count[:, None] + tau
 
     # The new variance is positive for any D above the larger root of a quadratic.
     spread = second / variance
     least = (np.sqrt((spread - count) ** 2 + 4 * first**2 / variance) - spread - count) / 2
     d = np.maximum(E * denominator[:, 0], 2 * least.max(axis=1))[:, None] + 1e-3  # the last for a Gaussian without data
     step = first / (count + d)
-    variance = np.maximum((second + d * variance) / (count + d) - step**2, prior.variance.min(axis=0))
-    weight = _weights(mixtures, numerator[:, 0] + WEIGHT_TAU * prior.weight, denominator[:, 0])
+    # No variance goes below the least so far, which maximum-likelihood training has floored.
+    variance = np.maximum((second + d * variance) / (count + d) - step**2, variance.min(axis=0))
+    weight = _weights(mixtures, numerator[:, 0] + WEIGHT_TAU * mixtures.weight, denominator[:, 0])
     return Mixtures(mixtures.first, *(part.astype(np.float32) for part in (weight, mean + step, variance)))
 
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqkit.acoustic.model import AcousticModel
+from seqkit.acoustic.model import Hmms
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.io.arpa import LOG_ZERO, Arpa, weights
 from seqkit.io.sentences import BOS, EOS
@@ -37,17 +37,17 @@ class Unigram:
     def _index(self) -> dict[bytes, int]:
         return {spelling: word for word, spelling in enumerate(_spellings(self.first_phone, self.phone))}
 
-    def network(self, model: AcousticModel) -> Network:
+    def network(self, hmms: Hmms) -> Network:
         """What the decoder searches. Its lattices number their words as we do."""
         count = len(self.logprob)
         names = [f"{word:010d}" for word in range(count)]
         arrays = np.arange(count + 1), self.first_phone, self.phone, np.zeros(count, np.float32)
-        lexicon = Lexicon(names, model.phones, model.noises, -1, *arrays)
+        lexicon = Lexicon(names, [], [], -1, *arrays)
         rows = np.zeros((count + 2, 3), np.int32)
         rows[:, 0] = np.arange(count + 2)
         weights(rows)[:, 0] = np.append(self.logprob / math.log(10), [LOG_ZERO, 0])  # every path ends once
         lm = from_arpa(Arpa([*names, BOS, EOS], [rows]), "the unigram")
-        return build_network(TiedStates(model.hmms()), lexicon, lm)
+        return build_network(TiedStates(hmms), lexicon, lm)
 
 
 def count_unigram(text: Transcripts) -> Unigram:

@@ -22,10 +22,15 @@ log = logging.getLogger(__name__)
 class Denominator(NamedTuple):
     """How the lattices are made and weighed. Beams are in the units of the language model."""
 
-    acoustic_scale: float = 0.1
-    beam: float = 11.0
-    lattice_beam: float = 6.0
+    acoustic_scale: float = 0.05
+    beam: float = 9.0
+    lattice_beam: float = 7.0
     max_active: int = 2000
+
+
+class Update(NamedTuple):
+    tau: float  # frames of I-smoothing
+    means_only: bool = True  # variances and weights overfit where a Gaussian has only some hundred frames
 
 
 def train_mmi(
@@ -36,12 +41,12 @@ def train_mmi(
     options: Options = Options(),
     *,
     denominator: Denominator = Denominator(),
+    update: Update = Update(tau=200.0),
     boost: float = 0.1,
-    tau: float = 100.0,
 ) -> AcousticModel:
     """Raise the posterior of the transcripts: maximum mutual information, boosted unless `boost` is 0."""
-    with open_stage(data, lexicon, previous, output, options, ("mmi", denominator, boost, tau)) as stage:
-        return _train(stage, previous, denominator, boost, tau, options.iterations or 4)
+    with open_stage(data, lexicon, previous, output, options, ("mmi", denominator, update, boost)) as stage:
+        return _train(stage, previous, denominator, update, boost)
 
 
 def train_mpe(
@@ -52,17 +57,18 @@ def train_mpe(
     options: Options = Options(),
     *,
     denominator: Denominator = Denominator(),
-    tau: float = 50.0,
+    update: Update = Update(tau=50.0),
 ) -> AcousticModel:
     """Raise the expected phone accuracy: minimum phone error."""
-    with open_stage(data, lexicon, previous, output, options, ("mpe", denominator, tau)) as stage:
-        return _train(stage, previous, denominator, None, tau, options.iterations or 4)
+    with open_stage(data, lexicon, previous, output, options, ("mpe", denominator, update)) as stage:
+        return _train(stage, previous, denominator, update, None)
 
 
 def _train(
-    stage: Stage, previous: AcousticModel, denominator: Denominator, boost: float | None, tau: float, iterations: int
+    stage: Stage, previous: AcousticModel, denominator: Denominator, update: Update, boost: float | None
 ) -> AcousticModel:
-    passes, scale = stage.passes, denominator.acoustic_scale
+    """MPE if `boost` is None, and else MMI."""
+    passes, scale, iterations = stage.passes, denominator.acoustic_scale, stage.options.iterations or 4
     done, state = stage.resume() or (0, _align(stage, previous))
     if not done:
         stage.save(0, state)
@@ -73,7 +79,8 @@ def _train(
         stats = functools.reduce(rivals.Gathered.plus, parts)
         measure = "expected phone accuracy %.4f" if boost is None else "MMI objective %.5f a frame"
         log.info(f"iteration %d of %d: {measure}", iteration, iterations, stats.objective / stats.units)
-        mixtures = extended_baum_welch(mixtures, stats.numerator, stats.denominator, previous.mixtures, tau)
+        new = extended_baum_welch(mixtures, stats.numerator, stats.denominator, update.tau)
+        mixtures = mixtures._replace(mean=new.mean) if update.means_only else new
         state = state._replace(model=dataclasses.replace(previous, mixtures=mixtures))
         stage.save(iteration, state)
     return stage.finish(state.model)
@@ -95,6 +102,6 @@ def _make_lattices(stage: Stage, model: AcousticModel, denominator: Denominator)
     log.info("making lattices over %d pronunciations", len(unigram.logprob))
     acoustics = (model.hmms(), model.is_noise, scorer(model.mixtures))
     search = rivals.Search(
-        passes.folders, *acoustics, unigram, unigram.network(model), denominator.acoustic_scale, options
+        passes.folders, *acoustics, unigram, unigram.network(model.hmms()), denominator.acoustic_scale, options
     )
     list(passes.map(rivals.make_lattices, search))
