@@ -77,7 +77,7 @@ def _train(
         mixtures = state.model.mixtures
         parts = passes.map(rivals.gather, rivals.Pass(passes.folders, scorer(mixtures), scale, boost))
         stats = functools.reduce(rivals.Gathered.plus, parts)
-        measure = "expected phone accuracy %.4f" if boost is None else "MMI objective %.5f a frame"
+        measure = "expected phone accuracy %.4f" if boost is None else "MMI objective %.4g a frame"
         log.info(f"iteration %d of %d: {measure}", iteration, iterations, stats.objective / stats.units)
         new = extended_baum_welch(mixtures, stats.numerator, stats.denominator, update.tau)
         mixtures = mixtures._replace(mean=new.mean) if update.means_only else new
