@@ -88,7 +88,17 @@ def _table(path: str) -> Figures:
         raise InputError(f"this is no model, lattice or data directory, and it fails as a table: {error}") from None
 
 
-_DESCRIBERS = (_data_directory, _model, _lattices, _arpa, _table)  # each gives None for a file of another kind
+def _textgrid(path: str) -> Figures | None:
+    if not path.lower().endswith(".textgrid"):
+        return None
+    from seqkit.io.textgrid import read_textgrid
+
+    grid = read_textgrid(path)
+    return {"kind": "TextGrid", "seconds": grid.end - grid.start, "tiers": [tier.name for tier in grid.tiers]}
+
+
+# Each gives None for a file of another kind.
+_DESCRIBERS = (_data_directory, _textgrid, _model, _lattices, _arpa, _table)
 
 
 def _outline(figures: Figures, indent: str = "") -> Iterator[str]:

@@ -1,14 +1,17 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from seqkit.errors import InputError
+from seqkit.io.audio import Wave, write_wav
 from seqkit.io.ctm import Span
 from seqkit.io.elan import read_elan
 from seqkit.io.textgrid import TextGrid, Tier, encode_textgrid, parse_textgrid, read_textgrid
+from seqkit.plots.scene import read_scene
 
 ODD = 'say "hi" ! 3 <exists> eɪ\nline 2'
 GRID = TextGrid(
@@ -118,6 +121,13 @@ def test_praatio_opens_what_we_write(tmp_path):
     first, second = textgrid.openTextgrid(str(tmp_path / "a.TextGrid"), False, reportingMode="error").tiers
     assert [tuple(entry) for entry in first.entries] == [(0.00001, 1.25, ODD), (1.25, 2.0, "late")]
     assert [tuple(entry) for entry in second.entries] == [(0.95, "H*")]
+
+
+def test_info_and_plots_take_textgrids(seqkit, tmp_path):
+    (path := tmp_path / "a.TextGrid").write_bytes(encode_textgrid(GRID))
+    assert 'a "name", tones' in seqkit("info", path).out
+    write_wav(tmp_path / "a.wav", Wave(np.ones(8000, np.float32), 8000))
+    assert read_scene(tmp_path / "a.wav", textgrid=path).tiers[1] == ("tones", [("H*", 0.95, 0.95)])
 
 
 def annotation(kind, name, text, **refs):

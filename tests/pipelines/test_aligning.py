@@ -236,6 +236,17 @@ def test_faults_in_a_long_transcript_disturb_only_their_own_stretch(align):
     assert pytest.approx((music_at, music_at + 40), abs=1) in spans
 
 
+def test_a_list_of_words_is_mostly_pause_and_may_have_a_dead_channel(align):
+    names, audio, true = sorted(language.PRONUNCIATIONS)[:20], [], []
+    for i, name in enumerate(names):
+        utterance = spoken(name, seed=i)
+        audio += [utterance.samples, np.random.default_rng(i).normal(size=3 * RATE - len(utterance.samples)) * 10]
+        true += moved(utterance, 3 * i)
+    record("list", np.outer(np.concatenate(audio), [0, 1]), "\n".join(names))
+    align()
+    assert share_close(tiers("out/list.TextGrid")["words"], true, 0.1) >= 0.9
+
+
 def test_a_wrong_word_has_the_least_confidence_and_its_file_comes_first(align):
     for i, utterance in enumerate(sentences(5, 3)):
         record(f"right{i}", utterance.samples, text_of(utterance))

@@ -9,6 +9,7 @@ and the pauses near both, until a model prefers the transcript to a decoy on spe
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +37,11 @@ QUIET, VOWEL, SIBILANT, OTHER = range(CLASSES := 4)
 
 _RECORDINGS, _SECONDS, _WORDS = 8, 180, 900  # the most that are heard: in all, and of each
 _TRIAL_SECONDS = 90
-_TRIAL, _FURTHER = (1 / 3, 1 / 3, 1 / 3, 1 / 2, 2 / 3), (1, 1.5, 2, 2)  # multiples of that, heard in each iteration
+_TRIAL, _FURTHER = (1 / 3, 1 / 3, 1 / 3, 1 / 2, 2 / 3), (1, 1.5, 2, 2.5)  # multiples of that, heard in each iteration
 _PAUSES, _PAUSE_SECONDS = 16, 60  # how many are tried at each end, and how far in they may lie
 _SCALE, _BEAM, _PAUSE_COST = 0.15, 25.0, 2.0
 _PRIOR_FRAMES = 30  # of its class, in each state
-_CONVINCING = 0.65  # how much better than the decoy the transcript must fit, in each frame
+_PLAUSIBLE, _CONVINCING = 0.45, 0.7  # how much better than the decoy the transcript must fit, in each frame
 
 
 class _Opening(NamedTuple):
@@ -66,14 +67,23 @@ class _Opening(NamedTuple):
 
 
 def first_model(tape: Tape, pieces: Sequence[Piece], vocabulary: Vocabulary, lexicon: Lexicon) -> AcousticModel | None:
-    """`pieces` are long passages, and `lexicon` has the phones of the model. None if no trial is convincing."""
+    """`pieces` are long passages, and `lexicon` has the phones of the model. None if no trial is plausible."""
     pieces = pieces[:: -(-len(pieces) // _RECORDINGS)]
     learner = _Learner(tape, pieces, vocabulary, lexicon)
+    best: tuple[float, AcousticModel | None, Sequence[_Opening]] = (_PLAUSIBLE, None, [])
     for openings in zip(*(_openings(tape, piece) for piece in pieces), strict=True):
-        model = learner.train(learner.broad, openings, _TRIAL)
-        if convincing := [opening for opening in openings if learner.contrast(model, opening) >= _CONVINCING]:
-            return learner.train(model, convincing, _FURTHER)
-    return None
+        trial = learner.train(learner.broad, openings, _TRIAL)
+        contrasts = [learner.contrast(trial, opening, _TRIAL[-1], 1) for opening in openings]
+        if max(contrasts) > best[0]:
+            best = max(contrasts), trial, list(compress(openings, np.greater(contrasts, _PLAUSIBLE)))
+        if best[0] >= _CONVINCING:
+            break
+    _, model, followed = best
+    for heard, ahead in pairwise(_FURTHER):  # until a fault in the transcript throws it off
+        if model and followed:
+            model = learner.train(model, followed, (heard, heard))
+            followed = [opening for opening in followed if learner.contrast(model, opening, heard, ahead) > _PLAUSIBLE]
+    return model
 
 
 def _heard(tape: Tape, rows: range) -> np.ndarray:
@@ -137,18 +147,23 @@ class _Learner:
             model = self._estimate(model, functools.reduce(np.add, ordered_map(gather, openings))[: model.pdfs])
         return model
 
-    def contrast(self, model: AcousticModel, opening: _Opening) -> float:
-        """On the frames that follow those of the trial, the transcript's gain less that of its words out of order."""
-        fitter, frames = Fitter.of(model, model.mixtures, self._entries), opening.frames[: self._trial]
-        unseen, decoy = int(_TRIAL[-1] * len(frames)), opening._replace(words=opening.words[::-1])
+    def contrast(self, model: AcousticModel, opening: _Opening, start: float, stop: float) -> float:
+        """Between two horizons, the transcript's gain in each frame, less that of its words out of order."""
+        fitter, frames = Fitter.of(model, model.mixtures, self._entries), self._up_to(stop, opening)
+        unseen, decoy = len(self._up_to(start, opening)), opening._replace(words=opening.words[::-1])
+        if unseen == len(frames):
+            return 0.0
         true, false = (
             fitter.search(frames, opening.graph(fitter), BEAM),
             fitter.search(frames[unseen:], decoy.graph(fitter), BEAM),
         )
         return float(true.gain[unseen:].mean() - false.gain.mean()) if true and false else 0.0
 
+    def _up_to(self, horizon: float, opening: _Opening) -> np.ndarray:
+        return opening.frames[: int(horizon * min(self._trial, len(opening.frames))) + 1]
+
     def _statistics(self, fitter: Fitter, horizon: float, opening: _Opening) -> np.ndarray:
-        frames = opening.frames[: int(horizon * min(self._trial, len(opening.frames)))]
+        frames = self._up_to(horizon, opening)
         graph, source = opening.graph(fitter).graph, from_mixtures(fitter.model, frames)
         _, found = forward_backward(graph, source, beam=_BEAM, min_weight=1e-3, scale=_SCALE)
         return accumulate(

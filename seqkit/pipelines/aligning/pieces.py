@@ -10,6 +10,7 @@ import numpy as np
 from seqkit.corpus.documents import Document, Passage
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.frontend.chain import FrontEnd
+from seqkit.markov.mixtures import log_likelihoods
 from seqkit.pipelines.aligning.tape import MIX, Sound, Tape, percentiles
 from seqkit.pipelines.aligning.vocabulary import Text
 from seqkit.search.anchors import find_anchors
@@ -18,6 +19,8 @@ from seqkit.search.fitting import LAX, Fitter
 
 _MOST_SECONDS, _MOST_WORDS = 45.0, 250  # of a piece that is aligned at once
 _TRIAL_SECONDS = 90.0  # of each speaker, on each channel
+_MOSTLY_LOUD = 0.5
+_DEAD = 0.1  # a channel with less than this share of the best one's prominence holds no speech
 _AS_GOOD = 0.9  # the share of the best channel's gain at which another still competes on loudness
 
 
@@ -56,8 +59,19 @@ class Listener:
 
     def frames(self, rows: range, voice: range) -> np.ndarray:
         """Normalised by the mean of the rows `voice`."""
-        raw = self.tape[voice]
-        return self.front_end.apply(self.tape[rows], cmvn_stats(raw[self.tape.near_speech(raw)]))
+        return self.front_end.apply(self.tape[rows], self.cmvn(self.tape[voice]))
+
+    def cmvn(self, raw: np.ndarray) -> np.ndarray:
+        """Of the speech and the pauses near it. In a list of words those weigh so much that a model may prefer less."""
+        near, loud = self.tape.near_speech(raw), self.tape.near_speech(raw, margin=0)
+        if loud.sum() > _MOSTLY_LOUD * near.sum():
+            return cmvn_stats(raw[near])
+
+        def fit(stats: np.ndarray) -> float:
+            sample = self.front_end.apply(raw, stats)[loud][:: -(-loud.sum() // 64)]
+            return float(log_likelihoods(self.fitter.model, sample).max(axis=1).mean())
+
+        return max(cmvn_stats(raw[near]), cmvn_stats(raw[self.tape.near_speech(raw, margin=0.05)]), key=fit)
 
     def cut(self, piece: Piece) -> list[Piece]:
         """A whole passage as it is, or if it is long, in parts."""
@@ -94,11 +108,14 @@ def passages_of(
     for _, tier in groupby(zip(document.passages, texts, strict=True), lambda pair: pair[0].tier):
         pairs = list(tier)
         choices = [[_whole(tape, sound, channel, *pair) for pair in pairs] for channel in sound.tracks]
+        if len(choices) > 1:
+            ranked = sorted(((_prominence(tape, pieces), pieces) for pieces in choices), key=lambda pair: -pair[0])
+            choices = [pieces for above, pieces in ranked if above >= _DEAD * ranked[0][0]] or choices
         if len(choices) > 1 and listener:
             gains = [listener.gain(pieces) for pieces in choices]
             least = max(gains) - (1 - _AS_GOOD) * abs(max(gains))
             choices = [pieces for pieces, gain in zip(choices, gains, strict=True) if gain >= least]
-        yield from max(choices, key=lambda pieces: _prominence(tape, pieces)) if len(choices) > 1 else choices[0]
+        yield from choices[0]
 
 
 def _whole(tape: Tape, sound: Sound, channel: int, passage: Passage, text: Text) -> Piece:

@@ -24,7 +24,6 @@ from seqkit.io.audio import Recording
 from seqkit.native.threads import ordered_map
 
 MIX = -1  # in place of a channel: the mean of all
-_MARGIN = 0.4  # seconds of quiet on each side of speech that count with it
 
 
 class Sound(NamedTuple):
@@ -62,12 +61,12 @@ class Tape:
         """The nearest edge."""
         return max(round((seconds - self.offset) / self.shift), 0)
 
-    def near_speech(self, raw: np.ndarray) -> np.ndarray:
-        """(frames,) bool, false within long pauses. A speaker's mean should not depend on how much they pause."""
+    def near_speech(self, raw: np.ndarray, margin: float = 0.4) -> np.ndarray:
+        """(frames,) bool: within `margin` seconds of a loud frame. A mean should not depend on long pauses."""
         low, high = percentiles(raw[:, 0], 0.05, 0.98)
-        loud, margin = np.append(0, np.cumsum(raw[:, 0] >= (low + high) / 2)), round(_MARGIN / self.shift)
+        loud, reach = np.append(0, np.cumsum(raw[:, 0] >= (low + high) / 2)), round(margin / self.shift)
         frame = np.arange(len(raw))
-        return loud[np.minimum(frame + margin + 1, len(raw))] > loud[np.maximum(frame - margin, 0)]
+        return loud[np.minimum(frame + reach + 1, len(raw))] > loud[np.maximum(frame - reach, 0)]
 
 
 def percentiles(values: np.ndarray, *shares: float) -> list[float]:

@@ -27,7 +27,8 @@ _ANCHORED = 0.3
 
 class Voice(NamedTuple):
     members: list[int]  # the pieces
-    cmvn: np.ndarray
+    speech: list[int]  # those of them that are mostly speech
+    cmvn: np.ndarray = np.empty(0)
     transform: np.ndarray | None = None
 
     def frames(self, raw: np.ndarray, front_end: FrontEnd) -> np.ndarray:
@@ -54,11 +55,11 @@ def _voices(tape: Tape, pieces: Sequence[Piece], members: list[int]) -> list[Voi
     for number, group in enumerate(groups):
         voice[group] = number
     voice = voice[np.maximum(np.searchsorted(speech, members, "right") - 1, 0)]
-    return [Voice(np.compress(voice == i, members).tolist(), stats[own].sum(axis=0)) for i, own in enumerate(groups)]
+    return [Voice(np.compress(voice == i, members).tolist(), [speech[k] for k in own]) for i, own in enumerate(groups)]
 
 
 def _statistics(tape: Tape, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For normalising; and the mean of the louder frames, which says more of the speaker than of the pauses."""
+    """CMVN statistics, and the mean of the louder frames, which says more of the speaker than of the pauses."""
     near = raw[tape.near_speech(raw)]
     return cmvn_stats(near), near[near[:, 0] >= near[:, 0].mean(dtype=np.float64)].mean(axis=0)
 
@@ -95,6 +96,7 @@ class Adapting:
     def adapted(self, voice: Voice, pieces: Sequence[Piece]) -> tuple[Voice, Fitter]:
         """The voice with its transform, and what aligns it."""
         tape, front_end, fitter = self._listener.tape, self._listener.front_end, self._listener.fitter
+        voice = voice._replace(cmvn=self._listener.cmvn(np.concatenate([tape[pieces[i].rows] for i in voice.speech])))
         parts = [voice.frames(tape[pieces[i].rows], front_end) for i in voice.members]
         edges, frames = offsets([len(part) for part in parts]), np.concatenate(parts)
         fitter = fitter.for_sound(frames)
