@@ -27,8 +27,8 @@ from seqkit.scoring.wer import word_errors
 
 FLASHLIGHT = [sys.executable, Path(__file__).with_name("flashlight_ctc.py")]
 FLASHLIGHT_WEIGHTS = (1.0, -2.0)  # of a log10 LM score, and for each word: its best on LibriSpeech dev/
-FLASHLIGHT_BEAMS = [(3, 25), (5, 25), (10, 25), (20, 25), (50, 15), (50, 25), (100, 25), (500, 25)]  # size, threshold
-BEAMS = [6, 9, 12, 15, 20, 25]
+FLASHLIGHT_BEAMS = [(3, 25), (5, 25), (10, 25), (20, 25), (50, 15), (50, 25), (100, 25)]  # size, threshold
+BEAMS = [6, 9, 12, 15, 20]
 
 
 def run(folder, options):
