@@ -82,7 +82,7 @@ class _Tracker:
         if not len(words := self._words[word : stop or word + _WINDOW_WORDS]):
             return []
         frames = self._read(window, voice)
-        path = self._fitter.for_sound(frames).follow(frames, words)
+        path = self._fitter.for_sound(frames).wary(frames, words).follow(frames, words)
         usable = len(window) - self._overlap * (stop is None and window.stop < len(self._frames))
         return _sure_runs(path, usable, self._fitter.frames_in(0.5), window.start, word) if path else []
 

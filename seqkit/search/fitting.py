@@ -22,6 +22,7 @@ BEAM = 150.0  # in unscaled log-likelihoods
 STRICT, LAX = 120.0, 300.0  # the misfit at which detours are tried: for the result, and on the way to it
 SLIP = 2  # so few words in a row are always given a place, however badly they fit
 _HANDICAP = 1.0  # of the background, in each frame: the benefit of the doubt goes to the transcript
+_DECOY_SECONDS, _DECOY_GAIN = 8, -0.7  # the most that wrong words may gain in a frame
 _PHONE_FRAMES = (5, 16)  # the least and most that phones take on average, in 10 ms
 _SMALL = 60_000  # words times frames, below which a wide beam costs little
 _LEAST_UNTRANSCRIBED = 15  # frames
@@ -57,7 +58,6 @@ class Fitter:
     lexicon: Lexicon  # its unknown word is the silence phone, and so matches any sound
     frame_shift: float  # seconds
     rival: Background
-    handicap: float = _HANDICAP
 
     @classmethod
     def of(cls, model: AcousticModel, mixtures: Mixtures, lexicon: Lexicon) -> "Fitter":
@@ -66,7 +66,7 @@ class Fitter:
 
     def for_sound(self, frames: np.ndarray) -> "Fitter":
         """With a background that is a fair rival on frames like these."""
-        return replace(self, model=self.rival.levelled(frames, self.handicap))
+        return replace(self, model=self.rival.levelled(frames, _HANDICAP))
 
     @property
     def background(self) -> int:
@@ -74,6 +74,16 @@ class Fitter:
 
     def frames_in(self, seconds: float) -> int:
         return max(round(seconds / self.frame_shift), 1)
+
+    def wary(self, frames: np.ndarray, words: np.ndarray) -> "Fitter":
+        """With a background that beats words that were not said, even under a model that tells little apart."""
+        sample = frames[: self.frames_in(_DECOY_SECONDS)]
+        decoy = self.search(sample, _open_ended(self.graph(words[::-1][: 6 * _DECOY_SECONDS])), BEAM / 2)
+        if decoy is None or (spoken := decoy.word >= 0).mean() < 0.3:
+            return self
+        constant = self.model.constant.copy()
+        constant[self.rival.coarse :] += max(decoy.gain[spoken].mean() - _DECOY_GAIN, 0)
+        return replace(self, model=self.model._replace(constant=constant))
 
     def graph(self, words: np.ndarray, weight: float = 1.0) -> WordGraph:
         return word_graph(self.hmms, spell(self.lexicon, [words]), weight)

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 LEXICON = "lexicon.txt"
 _SEED_SECONDS, _LEAST_SECONDS = 180, 30  # of short passages: enough to train what cuts the long ones, and worth a try
-_ROUNDS, _ENOUGH, _TOO_LITTLE = 5, 0.7, 0.1  # of cutting and training; shares of the words in long passages
+_ROUNDS, _ENOUGH, _TOO_LITTLE = 8, 0.7, 0.1  # of cutting and training; shares of the words in long passages
 
 Utterances = list[tuple[Document, Piece]]
 
