@@ -11,7 +11,7 @@ from seqkit.nets.net import Net, checked
 from seqkit.nets.tandem import STREAMS, stream_width
 
 # Posteriors are less sharp than the Gaussians' likelihoods. Scaled by this, they suit the same beams and LM weights.
-SCALE = 2.0
+SCALE = 1.5
 GMM_WEIGHT = 0.2
 
 

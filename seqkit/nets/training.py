@@ -7,6 +7,7 @@ That keeps a part in the cache, and gives the same network on any number of thre
 import dataclasses
 import functools
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqkit.errors import InputError
-from seqkit.native.threads import ordered_map
+from seqkit.native import threads
 from seqkit.nets import optimiser
 from seqkit.nets.design import Design, Operations, forward
 from seqkit.nets.examples import UNLABELLED, Examples
@@ -79,8 +80,8 @@ def train(
     start: Progress, examples: Examples, epochs: int, learning_rate: float, seed: int, on: Hardware
 ) -> Iterator[Progress]:
     """The state after each further epoch, up to `epochs`."""
-    trainer = _Trainer(start, examples, on)
-    with _single_threaded():
+    with _workers() as pool:
+        trainer = _Trainer(start, examples, on, pool)
         for epoch in range(start.epoch, epochs):
             pieces = examples.pieces(np.random.default_rng([seed, epoch]))
             size = _BATCH[0] * int(np.clip(epochs * len(pieces) / _STEPS, *_BATCH) // _BATCH[0])
@@ -97,18 +98,22 @@ def train(
 
 
 @contextmanager
-def _single_threaded() -> Iterator[None]:
+def _workers() -> Iterator[Executor]:
+    """Threads in place of PyTorch's own. They last for the whole run, since a step is too short to start new ones."""
     before = torch.get_num_threads()
-    torch.set_num_threads(1)
     try:
-        yield
+        with (
+            threads.single_threaded_blas(),
+            ThreadPoolExecutor(threads.count(), initializer=torch.set_num_threads, initargs=(1,)) as pool,
+        ):
+            yield pool
     finally:
         torch.set_num_threads(before)
 
 
 class _Trainer:
-    def __init__(self, start: Progress, examples: Examples, on: Hardware) -> None:
-        self.net, self.examples, self.on = start.net, examples, on
+    def __init__(self, start: Progress, examples: Examples, on: Hardware, pool: Executor) -> None:
+        self.net, self.examples, self.on, self.pool = start.net, examples, on, pool
         self.coarse = torch.tensor(examples.coarse, dtype=torch.int64, device=on.device)
         self.parameters = {
             name: Parameter(*(torch.tensor(array, device=on.device) for array in (start.net.weights[name], *moments)))
@@ -119,8 +124,8 @@ class _Trainer:
     def step(self, batch: np.ndarray, rate: float, step: int, seed: int) -> np.ndarray:
         """Learn from one batch of pieces. Returns its summed loss, and the number of labelled frames."""
         parts = np.array_split(batch, -(-len(batch) // _PART) if self.on.device.type == "cpu" else 1)
-        seeded = [(part, np.random.default_rng([seed, step, i, 1])) for i, part in enumerate(parts)]
-        gradients, figures = zip(*ordered_map(lambda item: self._gradients(*item), seeded), strict=True)
+        rngs = [np.random.default_rng([seed, step, i, 1]) for i in range(len(parts))]
+        gradients, figures = zip(*self.pool.map(self._gradients, parts, rngs), strict=True)
         totals = np.sum(figures, axis=0)
 
         def update(name: str) -> Tensor:
@@ -132,7 +137,7 @@ class _Trainer:
                 optimiser.adam(self.parameters[name], gradient, rate, step)
             return self._working_copy(name)
 
-        self.working = dict(zip(self.parameters, ordered_map(update, self.parameters), strict=True))
+        self.working = dict(zip(self.parameters, self.pool.map(update, self.parameters), strict=True))
         return totals
 
     def progress(self, epoch: int, loss: float) -> Progress:
@@ -146,7 +151,6 @@ class _Trainer:
         return self.parameters[name].value.to(self.on.dtype, copy=True).requires_grad_()
 
     def _gradients(self, pieces: np.ndarray, rng: np.random.Generator) -> tuple[dict[str, Tensor], tuple[float, int]]:
-        torch.set_num_threads(1)  # a new thread does not inherit it
         design, weights = self.net.design, self.working
         inputs, targets = self.examples.batch(design, pieces, self.net.weights["mean"], self.net.weights["scale"], rng)
         x, labels = torch.from_numpy(inputs).to(*self.on), torch.from_numpy(targets).to(self.on.device)
