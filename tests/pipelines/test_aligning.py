@@ -1,6 +1,7 @@
 """`seqkit align` on the demo's speech, whose true times are known."""
 
 import csv
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 import soundfile
 
+from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
 from seqkit.cli.main import main
 from seqkit.demo import Speaker, language, make_corpus, say
 from seqkit.io.ctm import Span, read_ctm
 from seqkit.io.textgrid import TextGrid, Tier, encode_textgrid, read_textgrid
+from seqkit.markov.mixtures import single_gaussians
 from tests.recipes.running import ODD, ROOT, run, stages_in
 
 RATE = 16000
@@ -234,6 +237,16 @@ def test_faults_in_a_long_transcript_disturb_only_their_own_stretch(align):
     assert sum(len(gap["words"].split()) for gap in gaps) == pytest.approx(len(" ".join(unspoken).split()), abs=15)
     spans = [(float(gap["start"]), float(gap["end"])) for gap in gaps if gap["problem"] == "not transcribed"]
     assert pytest.approx((music_at, music_at + 40), abs=1) in spans
+
+
+def test_a_model_that_tells_nothing_apart_claims_no_long_match(home, seqkit, align):
+    model = read_acoustic_model(home / "mdl")
+    blurred = single_gaussians(
+        np.zeros((model.pdfs, 39)), np.tile(model.mixtures.variance.max(axis=0), (model.pdfs, 1))
+    )
+    write_acoustic_model("blurred.mdl", dataclasses.replace(model, mixtures=blurred))
+    record("long", np.concatenate([u.samples for u in sentences(30, 5)]), " ".join(map(text_of, sentences(30, 6))))
+    assert "was heard" in seqkit("align", "blurred.mdl", home / "lexicon.txt", "in", "out", status=1).err
 
 
 def test_a_list_of_words_is_mostly_pause_and_may_have_a_dead_channel(align):
