@@ -106,13 +106,16 @@ search := $(call option,--beam,BEAM)
 note_search := $(search) $(lm)
 note_weights := $(weights) $(tuned)
 
+# Tandem features make the Gaussians so sure that the LM needs more weight.
+untuned = $(if $(filter tandem%,$1),--lm-weight=24)
+
 # One system: its NAME, the VERB that trains it, the NOTE with that command's options, the system BEFORE it, and its DATA.
 define system
 $$W/$1/final.mdl: $$W/data/$5/text $$C/lexicon.txt $$W/.notes/split $(if $3,$$W/.notes/$3) $(if $4,$$W/$4/final.mdl)
 	$$(seqkit) hmm $2 $$(note_$3) $$(spread) $$w/data/$5 $$c/lexicon.txt $(if $4,$$w/$4/final.mdl) $$w/$1/final.mdl
 
 $$W/$1/dev.untuned.hyp: $$W/$1/final.mdl $$(LM_TARGET) $$W/data/$(split)dev/feats.scp $$W/.notes/search
-	$$(seqkit) decode $$(search) $$(spread) --lattices $$w/$1/dev.lat \
+	$$(seqkit) decode $$(search) $(call untuned,$1) $$(spread) --lattices $$w/$1/dev.lat \
 	  $$w/$1/final.mdl $$c/lexicon.txt $$(lm) $$w/data/$(split)dev $$w/$1/dev.untuned.hyp
 
 $$W/$1/dev.hyp: $$W/$1/dev.untuned.hyp $$(TEXTS)/dev/text
@@ -125,7 +128,7 @@ endef
 define testing
 $$W/$1/test.hyp: $$W/$1/final.mdl $$(LM_TARGET) $$W/data/test/feats.scp $$W/.notes/search $$W/.notes/weights \
     $(if $2,$$W/$1/dev.hyp)
-	$$(seqkit) decode $$(search) $(if $2,--config $$w/$1/weights.conf,$$(weights)) $$(spread) \
+	$$(seqkit) decode $$(search) $(if $2,--config $$w/$1/weights.conf,$(call untuned,$1) $$(weights)) $$(spread) \
 	  --lattices $$w/$1/test.lat $$w/$1/final.mdl $$c/lexicon.txt $$(lm) $$w/data/test $$w/$1/test.hyp
 
 $$W/$1/test.wer: $$W/$1/test.hyp $$C/test/text

@@ -21,7 +21,7 @@ Run again, it repeats only the stages that did not finish or whose inputs change
   --gaussians N
   --epochs N            of the networks [by the amount of data]
   --tandem-form FORM    of the network behind the tandem features: plain or lcrc [plain]
-  --lm-weight W         [15, but tuned on dev/ if neither this nor the next is given]
+  --lm-weight W         [15, or 24 for tandem systems, but tuned on dev/ if neither this nor the next is given]
   --word-penalty P      [0, likewise]
   --beam B              of the decoder [13]
   --jobs N --cmd CMD    spread each stage over N jobs, e.g. --cmd 'seqkit run --slurm --mem 4G'
@@ -120,10 +120,16 @@ tandem_features() {
     feats tandem --append "$net" "$work/data/$training" "$work/data/tandem"
 }
 
+untuned() { # NAME: sets `options`. Tandem features make the Gaussians so sure that the LM needs more weight
+  if [[ $1 == tandem* ]]; then options=(--lm-weight=24); else options=(); fi
+}
+
 decode_dev() { # NAME
-  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm")
+  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options
+  untuned "$1"
   stage "dev_$1" "$(features_signature "$dev")$(contents "${system[@]}")" "$at/dev.lat" -- \
-    decode "${search[@]}" --lattices "$at/dev.lat" "${system[@]}" "$work/data/$dev" "$at/dev.untuned.hyp"
+    decode "${search[@]}" "${options[@]}" --lattices "$at/dev.lat" "${system[@]}" \
+    "$work/data/$dev" "$at/dev.untuned.hyp"
   decoded+=" $1"
 }
 
@@ -138,7 +144,8 @@ choose_best() { # among the systems from sat on
 }
 
 test_system() { # NAME
-  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options=("${weights[@]}") signature
+  local at=$work/$1 system=("$work/$1/final.mdl" "$lexicon" "$lm") options signature
+  untuned "$1" && options+=("${weights[@]}")
   signature=$(contents "${system[@]}")
   if [[ $1 != best && -s $references && ${#weights[@]} == 0 ]]; then # the best model holds its own weights
     decode_dev "$1"

@@ -12,7 +12,7 @@ from seqkit.nets.tandem import STREAMS, stream_width
 
 # Posteriors are less sharp than the Gaussians' likelihoods. Scaled by this, they suit the same beams and LM weights.
 SCALE = 1.5
-GMM_WEIGHT = 0.2
+GMM_WEIGHT = 0.4
 
 
 class Hybrid(NamedTuple):
