@@ -73,7 +73,7 @@ def find_leaf(tree: Tree, root: int, context: np.ndarray | tuple[int, ...]) -> i
 def find_leaves(tree: Tree, roots: int, contexts: np.ndarray) -> np.ndarray:
     """(contexts, roots) int32: the leaf that each context reaches under each root."""
     feature, members = tree.questions
-    contexts, leaves = np.require(contexts, np.int32, "CW"), np.empty((len(contexts), roots), np.int32)
+    contexts, leaves = np.require(contexts, np.int32, ["C", "W"]), np.empty((len(contexts), roots), np.int32)
     known = not contexts.size or 0 <= contexts.min() <= contexts.max() < members.shape[1]
     if len(feature) and not (known and feature.max() < contexts.shape[1]):
         raise ValueError("the contexts do not fit the questions")
@@ -118,7 +118,7 @@ def grow(
     Row i of `contexts`, (seen, features), belongs under `root[i]`, or nowhere for -1, and has statistics `stats[i]`.
     Returns the tree and the statistics of each leaf.
     """
-    contexts, floor = np.require(contexts, np.int32, "CW"), np.array(variance_floor, np.float64)
+    contexts, floor = np.require(contexts, np.int32, ["C", "W"]), np.array(variance_floor, np.float64)
     by_root = np.argsort(root, kind="stable")
     held = np.split(by_root, np.searchsorted(root[by_root], np.arange(roots)))[1:]
     bins = _bins(questions, contexts.shape[1], stats.shape[1])

@@ -39,14 +39,11 @@ def state_durations(voice: Voice, contexts: np.ndarray, seconds: np.ndarray | No
 
 def duration_errors(voice: Voice, timed: Iterable[Labels]) -> dict[str, float]:
     """How far the voice's lengths of phones are from those of labels with times. Pauses are left out."""
-    errors = np.concatenate(
-        [
-            (state_durations(voice, contexts).sum(axis=1) * voice.frame_seconds - np.diff(ends, prepend=0))[speech]
-            for contexts, ends in timed
-            if ends is not None and (speech := voice.is_speech(contexts)).any()
-        ]
-        or [np.empty(0)]
-    )
+    parts = [np.empty(0)]
+    for labels in timed:
+        expected = state_durations(voice, labels.contexts).sum(axis=1) * voice.frame_seconds
+        parts.append((expected - labels.seconds)[voice.is_speech(labels.contexts)])
+    errors = np.concatenate(parts)
     count = max(len(errors), 1)
     rms, mean = np.sqrt(errors @ errors / count), np.abs(errors).sum() / count
     return {"phones": len(errors), "duration_rmse_ms": 1000 * float(rms), "duration_error_ms": 1000 * float(mean)}

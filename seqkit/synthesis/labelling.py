@@ -22,11 +22,11 @@ from seqkit.synthesis.text.reader import Reader, Word, new_reader
 class Spelling(NamedTuple):
     """How transcripts are read. With none of these, as English."""
 
-    language: AnyPath | None = None  # a language file or a voice, whose way is kept
-    lexicon: AnyPath | None = None
+    language: str | None = None  # a language file or a voice, whose way is kept
+    lexicon: str | None = None
     letters: bool = False
     english: bool | None = None  # whether numbers and abbreviations are read in English
-    questions: AnyPath | None = None  # an HTS question file, for labels in place of text
+    questions: str | None = None  # an HTS question file, for labels in place of text
 
 
 class Labelled(NamedTuple):
@@ -55,23 +55,23 @@ def make_labels(
             raise InputError("HTS questions need HTS labels; give their folder as --labels")
         files = dict(read_hts(source))
         if not isinstance(language, Asker):
-            language = new_asker(spelling.questions, [name for file in files.values() for name in file.names])
+            language = new_asker(str(spelling.questions), [name for file in files.values() for name in file.names])
         return Labelled(language, dict(from_hts(language, files.items(), tally)))
 
-    data = (
-        read_recordings(source, tally.max_skipped)
-        if not isinstance(source, DataDir) and os.path.isdir(source)
-        else source
-    )
-    texts = _transcripts(data, tally) if isinstance(data, DataDir) else {k: " ".join(w) for k, w in read_tokens(data)}
+    if not isinstance(source, DataDir) and os.path.isdir(source):
+        source = read_recordings(source, tally.max_skipped)
+    if isinstance(source, DataDir):
+        texts = _transcripts(source, tally)
+    else:
+        texts = {key: " ".join(words) for key, words in read_tokens(source)}
     reader = language or new_reader(texts.values(), spelling.lexicon, spelling.letters, spelling.english)
     words = dict(_read(reader, texts, tally))
-    if not isinstance(data, DataDir) or not words:
+    if not isinstance(source, DataDir) or not words:
         tally.done += len(words)
         return Labelled(reader, {key: Labels(contexts(reader, sentence)) for key, sentence in words.items()})
     with scratch_for(None) as scratch:
         aligning = Aligner(reader, scratch, aligner)
-        return Labelled(reader, dict(aligning.labels(data, words, tally)), aligning.model)
+        return Labelled(reader, dict(aligning.labels(source, words, tally)), aligning.model)
 
 
 def _transcripts(data: DataDir, tally: Tally) -> dict[str, str]:

@@ -21,6 +21,7 @@ from seqkit.synthesis.waveform import synthesize
 # The silences of a corpus say more about how it was cut than about its speaker.
 EDGE_SECONDS = 0.2  # before and after each sentence
 MAX_PAUSE_SECONDS = 0.4  # within one
+SLOWING = 1.1  # averaged speech is less distinct than the speaker's, and is better understood a little slower
 
 Script = Iterable[tuple[str, np.ndarray]]  # the key and the contexts of each sentence; those of a key are neighbours
 
@@ -75,4 +76,4 @@ def _durations(voice: Voice, sentence: np.ndarray) -> np.ndarray:
     seconds = frames.sum(axis=1) * voice.frame_seconds
     pauses = seconds.clip(max=MAX_PAUSE_SECONDS)
     pauses[[0, -1]] = EDGE_SECONDS
-    return frames * np.where(voice.is_speech(sentence), 1, pauses / seconds)[:, None]
+    return frames * np.where(voice.is_speech(sentence), SLOWING, pauses / seconds)[:, None]

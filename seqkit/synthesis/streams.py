@@ -68,7 +68,7 @@ def sum_by_leaf(leaves: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
     """Add each of `rows` to the `sums` of its leaves, which are (rows, sets)."""
     if len(leaves) != len(rows) or rows.shape[1] != sums.shape[1] or leaves.max(initial=-1) >= len(sums):
         raise ValueError("the leaves, the rows and the sums do not fit each other")
-    _sum_by_leaf(np.array(leaves, np.int32, order="C"), np.require(rows, np.float32, "CW"), sums)
+    _sum_by_leaf(np.array(leaves, np.int32, order="C"), np.require(rows, np.float32, ["C", "W"]), sums)
 
 
 def estimate(stats: np.ndarray, dim: int, variance_floor: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ def trajectory(mean: np.ndarray, precision: np.ndarray) -> Trajectory:
     if mean.shape != precision.shape or mean.ndim != 2 or mean.shape[1] % WINDOWS:
         raise ValueError("the means and precisions must both be (frames, 3 dim)")
     frames, dim = len(mean), mean.shape[1] // WINDOWS
-    mean, precision = (np.require(a, np.float32, "CW").reshape(frames, WINDOWS, dim) for a in (mean, precision))
+    mean, precision = (np.require(a, np.float32, ["C", "W"]).reshape(frames, WINDOWS, dim) for a in (mean, precision))
     found = Trajectory(np.empty((frames, dim)), np.empty((frames, WINDOWS, dim)))
     _normal_equations(mean, precision, found.factor, found.mean)
     _cholesky(found.factor)
