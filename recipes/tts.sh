@@ -65,7 +65,7 @@ texts() { # FILE or FOLDER...: a checksum of the transcripts, labels or lexicons
 }
 
 recordings() { # the audio of a folder that is no data directory, known by sizes and dates
-  find -L "$corpus" -samefile "$work" -prune -o -type f -print |
+  find -L "$corpus" -samefile "$work" -prune -o -type f ! -name txt.done.data ! -iname '*.txt' -print |
     awk '{print NR, $0}' | store "$work/.stages/wav.scp"
   audio_signature "$work/.stages" | tail -n 1
   sed 's/^[0-9]* //' "$work/.stages/wav.scp" | sort | cksum
