@@ -23,7 +23,7 @@ from seqkit.search.lattice_tasks import map_entries, timed_words
 
 Words = list[tuple[str, float, float, float]]  # each with its start, end and confidence
 
-VOTING = Voting("avgconf", alpha=0.0, null_confidence=0.7)
+VOTING = Voting("maxconf", alpha=0.5, null_confidence=1.0)  # a word that only one system hears is seldom right
 _FINALISTS = 5  # only the best few systems are tried together, since every further trial fits the held-out set's noise
 
 
