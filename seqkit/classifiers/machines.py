@@ -41,6 +41,7 @@ class Settings:
     standardise: bool = True
     sample: int | None = None  # the most examples on each side of a machine; 0 for all, None to suit the method
     landmarks: int | None = None  # the most vectors of an approximate SVM, or the candidates of each RVM
+    penalty: float = 0.0  # what each vector of an RVM must add to the log evidence
 
     def __post_init__(self) -> None:
         if self.method not in ("svm", "rvm"):
@@ -159,7 +160,8 @@ def _solver(scaled: np.ndarray, labels: np.ndarray, lots: np.ndarray, settings: 
         candidates = _spread(rows, positive, lots, settings.landmarks or RVM_CANDIDATES)
         if len(candidates) * len(rows) > _MAX_RVM_VALUES:
             raise InputError(f"{len(rows)} examples are too many for one RVM; lower --sample or --landmarks")
-        return _Machine(candidates, *rvm.solve_relevance(kernel.gram(scaled[candidates], scaled[rows]), positive))
+        basis = kernel.gram(scaled[candidates], scaled[rows])
+        return _Machine(candidates, *rvm.solve_relevance(basis, positive, settings.penalty))
 
     def approximate(landmarks: np.ndarray, examples: np.ndarray) -> _Solver:
         """A solver for any of `examples`, whose features are worked out once."""

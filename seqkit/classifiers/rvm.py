@@ -14,8 +14,11 @@ _STEPS = 5  # between fits of the weights, which cost far more
 _MAX_FITS = 200
 
 
-def solve_relevance(basis: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, float]:
-    """A weight, mostly 0, for each row of `basis`, (candidates, examples), and a bias. They give log odds."""
+def solve_relevance(basis: np.ndarray, positive: np.ndarray, penalty: float = 0.0) -> tuple[np.ndarray, float]:
+    """A weight, mostly 0, for each row of `basis`, (candidates, examples), and a bias. They give log odds.
+
+    A function is kept only if it adds more than `penalty` to the log evidence.
+    """
     sizes = np.sqrt(np.square(basis).mean(axis=1)) + 1e-300
     basis = np.vstack([np.ones(len(positive)), basis / sizes[:, None]])
     squares, targets = np.square(basis), positive.astype(float)
@@ -29,12 +32,15 @@ def solve_relevance(basis: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray
         # Laplace's approximation: around these weights the problem is a regression with uneven noise.
         odds = design @ weights[used]
         noise = (p := sigmoid(odds)) * (1 - p)
-        if fit == _MAX_FITS or not _improve(basis, squares @ noise, noise, noise * odds + targets - p, precisions):
+        pull = noise * odds + targets - p
+        if fit == _MAX_FITS or not _improve(basis, squares @ noise, noise, pull, precisions, penalty):
             break
     return weights[1:] / sizes, float(weights[0])
 
 
-def _improve(basis: np.ndarray, norms: np.ndarray, noise: np.ndarray, pull: np.ndarray, precisions: np.ndarray) -> bool:
+def _improve(
+    basis: np.ndarray, norms: np.ndarray, noise: np.ndarray, pull: np.ndarray, precisions: np.ndarray, penalty: float
+) -> bool:
     """Take some steps, changing `precisions`, and say if any helped. `noise` is the paper's B, and `pull` its B t."""
     used = np.flatnonzero(precisions < np.inf)
     products = np.vstack([pull, basis[used] * noise]) @ basis.T
@@ -49,7 +55,9 @@ def _improve(basis: np.ndarray, norms: np.ndarray, noise: np.ndarray, pull: np.n
         sparsity = np.maximum(sparsity, 1e-9 * norms + 1e-100)
         with np.errstate(divide="ignore"):
             best = np.maximum(sparsity**2 / np.maximum(quality**2 - sparsity, 0), _LEAST_PRECISION)
-        gains = _evidence(best, sparsity, quality) - _evidence(precisions, sparsity, quality)
+        worth = _evidence(best, sparsity, quality) - penalty
+        best[worth <= 0] = np.inf
+        gains = np.maximum(worth, 0) - _evidence(precisions, sparsity, quality) + penalty * (precisions < np.inf)
         gains[(best == np.inf) & (precisions < np.inf)] += (
             LEAST_GAIN  # what is irrelevant goes, however little it costs
         )

@@ -58,6 +58,9 @@ def train(
     landmarks: Annotated[
         int | None, typer.Option(help="Approximate an SVM with so many vectors; for an RVM, its candidates.")
     ] = None,
+    penalty: Annotated[
+        float, typer.Option(min=0, max=1000, help="RVM: the log evidence that each vector must add; 1 keeps fewer.")
+    ] = 0.0,
     folds: Annotated[int, typer.Option(min=2, max=1000, help="Of the cross-validation.")] = 5,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -77,7 +80,7 @@ def train(
     keep_inputs([data, labels, groups, *(negatives or ())], [out])
     kernels = [Kernel(kernel, g, degree, coef0) for g in (_numbers(gamma, "--gamma") if gamma else [None])]
     costs, paired = _numbers(cost, "--cost")[: None if method == "svm" else 1], scheme == "one-against-one"
-    choices = [Settings(method, paired, k, c, standardise, sample, landmarks) for k in kernels for c in costs]
+    choices = [Settings(method, paired, k, c, standardise, sample, landmarks, penalty) for k in kernels for c in costs]
     sheet, layout = inputs.Columns(columns, label_column, group_column, header), None
     if _is_table(data, sheet, labels, groups, negatives):
         if not labels:

@@ -81,12 +81,12 @@ def _lattices(entries: Spellings, runs: np.ndarray, base: int, start: int, stop:
     """The lattices of entries start:stop, whose graphones index the keys (letter * base + run) that come with them."""
     letters, phones = (np.diff(first[start : stop + 1]) for first in (entries.first_letter, entries.first_phone))
     room = int((letters * (phones + 1) * (entries.widths[start:stop] + 1)).sum())
-    lattices = Lattices(np.zeros(stop - start + 1, np.int64), *np.empty((2, room), np.uint16), np.empty(0, np.uint32))
+    source, target = np.empty((2, room), np.uint16)
+    lattices = Lattices(np.zeros(stop - start + 1, np.int64), source, target, np.empty(0, np.uint32))
     keys = np.empty(room, np.int64)
     arcs = int(_list_arcs(entries, runs, base, start, lattices, keys))
     keys, graphone = np.unique(keys[:arcs], return_inverse=True)
-    source, target = lattices.source[:arcs].copy(), lattices.target[:arcs].copy()
-    return Lattices(lattices.first_arc, source, target, graphone.astype(np.uint32)), keys
+    return Lattices(lattices.first_arc, source[:arcs].copy(), target[:arcs].copy(), graphone.astype(np.uint32)), keys
 
 
 def _expected_counts(blocks: list[Lattices], weights: np.ndarray) -> np.ndarray:

@@ -51,9 +51,11 @@ def input_of(model: AcousticModel, features: FeatureSet, transforms: str | None)
 
     def frames(index: int) -> np.ndarray:
         prepared, speaker = features.prepared(index, model.front_end), features.speakers[features.speaker[index]]
-        if table is not None and ((matrix := table.get(speaker)) is None or matrix.shape != (dim, dim + 1)):
+        if table is None:
+            return prepared
+        if (matrix := table.get(speaker)) is None or matrix.shape != (dim, dim + 1):
             raise InputError(f"{transforms} has no {dim} x {dim + 1} matrix for speaker '{speaker}'")
-        return prepared if table is None else apply_transform(prepared, matrix)
+        return apply_transform(prepared, matrix)
 
     return frames
 

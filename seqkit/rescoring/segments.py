@@ -33,7 +33,7 @@ class Segmenter:
 
     def paths(self, frames: np.ndarray, hypotheses: Sequence[np.ndarray]) -> list[Path]:
         """Align each hypothesis, an array of word indices, with the same frames."""
-        paths, size = [], 1 + _FRAMES // len(frames)
+        paths, size = list[Path](), 1 + _FRAMES // len(frames)
         for start in range(0, len(hypotheses), size):
             text = spell(self.lexicon, some := hypotheses[start : start + size])
             first = len(frames) * np.arange(len(some) + 1)

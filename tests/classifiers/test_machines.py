@@ -109,9 +109,10 @@ def test_an_rvm_finds_the_few_functions_that_made_the_labels():
     rng = np.random.default_rng(0)
     basis, truth = rng.normal(size=(30, 1500)), np.zeros(30)
     truth[[3, 17]] = 2, -1.5
-    weights, bias = rvm.solve_relevance(basis, rng.random(1500) < expit(truth @ basis + 1))
+    weights, bias = rvm.solve_relevance(basis, positive := rng.random(1500) < expit(truth @ basis + 1))
     assert np.append(weights, bias) == pytest.approx(np.append(truth, 1), abs=0.25)
     assert np.count_nonzero(weights) < 15
+    assert np.flatnonzero(rvm.solve_relevance(basis, positive, 5)[0]).tolist() == [3, 17]
 
 
 def test_cross_validation_rejects_a_kernel_that_only_memorises():
