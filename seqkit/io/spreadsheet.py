@@ -17,6 +17,7 @@ from seqkit.io.files import AnyPath, display_name, open_input, open_output
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+−]?\d+)?%?")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf", "--undefined--"))
+_SUMMARIES = frozenset(("total", "totals", "grand total", "sum", "mean", "average"))
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _RANGE = re.compile(r"(\d{1,9}) *- *(\d{1,9})?")
 
@@ -64,6 +65,8 @@ class Sheet:
         labels = [unicodedata.normalize("NFC", " ".join(row[column].split())) for row in self.rows]
         if "" in labels:
             raise InputError(f"{self._place(labels.index(''), column)} is empty; fill it in, or remove the row")
+        if _folded(labels[-1]).rstrip(":") in _SUMMARIES and labels.count(labels[-1]) == 1:
+            raise InputError(f"{self._place(-1, column)} has '{labels[-1]}', so the row seems a summary; remove it")
         return labels
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:

@@ -95,3 +95,8 @@ def test_written_numbers_keep_odd_titles(tmp_path):
     write_sheet(tmp_path / "out.csv", ["a,b", 'ə"'], np.array([[0.25, 1e-9]]))
     with open(tmp_path / "out.csv", encoding="utf-8") as file:
         assert list(csv.reader(file)) == [["a,b", 'ə"'], ["0.25", "1e-09"]]
+
+
+def test_a_row_of_totals_is_no_class(read):
+    with pytest.raises(InputError, match=r":4: .* summary"):
+        read("vowel,F1\na,1\ni,2\nTotal,3\n").labels(0)
