@@ -5,6 +5,7 @@ from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
+from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.systems import System, read_systems
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError, Tally, UtteranceError
@@ -131,16 +132,15 @@ class Committee(Recogniser):
                 other = Recogniser(model, *self._language, Weights(*weights or ()), self._options, hybrid=hybrid)
                 with widened(speech, model.front_end.source, folder) as features:
                     found = other.decode_features(features, folder, shards)
-                    heard.append({each.key: _confident(other, each) for each in found})
+                    heard.append({each.key: _confident(other, each, model) for each in found})
             with widened(speech, first.model.front_end.source, folder) as features:
                 for each in self.decode_features(features, folder, shards, streams):
-                    yield each._replace(words=vote([_confident(self, each), *(words[each.key] for words in heard)]))
+                    own = _confident(self, each, first.model)
+                    yield each._replace(words=vote([own, *(words[each.key] for words in heard)]))
 
 
-def _confident(recogniser: Recogniser, found: Hypothesis) -> Words:
-    entry = Entry(
-        found.key, found.lattice, recogniser.words, recogniser.model.front_end.frame_shift, recogniser.weights
-    )
+def _confident(recogniser: Recogniser, found: Hypothesis, model: AcousticModel) -> Words:
+    entry = Entry(found.key, found.lattice, recogniser.words, model.front_end.frame_shift, recogniser.weights)
     try:
         return timed_words(entry, mbr=True)
     except UtteranceError as error:

@@ -108,7 +108,8 @@ def _sure_runs(path: Path, usable: int, margin: int, first_frame: int, first_wor
     lengths, at = np.diff(edges), np.flatnonzero((visited >= 0) & (edges[1:] <= usable))
     pauses = np.append(np.where(visited == PAUSED, np.minimum(lengths // 2, margin), 0), 0)
     found = np.zeros(len(at), ANCHOR)
-    found["word"], found["start"], found["end"] = visited[at] + first_word, *(edges[[at, at + 1]] + first_frame)
+    found["word"] = visited[at] + first_word
+    found["start"], found["end"] = edges[at] + first_frame, edges[at + 1] + first_frame
     found["before"], found["after"] = found["start"] - pauses[at - 1], found["end"] + pauses[at + 1]
     found["detour"] = np.diff(np.cumsum(lengths * (visited == UNTRANSCRIBED))[at], prepend=0)
     found["gain"] = np.add.reduceat(path.gain, edges[:-1])[at]

@@ -45,7 +45,7 @@ class ClassCovariances(NamedTuple):
 
 class Hlda(NamedTuple):
     matrix: np.ndarray  # (dim, n + 1) float32, to zero mean and unit variance within the classes
-    objective: list[float]  # log-likelihood a frame above one full Gaussian's: for LDA's rows, then after each iteration
+    objective: list[float]  # log-likelihood a frame above one full Gaussian's: at the start, then after each iteration
 
 
 def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, iterations: int = ITERATIONS) -> Hlda:

@@ -73,7 +73,7 @@ class Vocabulary:
         self.spelling = spelling
         self.main = read_lexicon(spelling.lexicon) if spelling.lexicon is not None else None
         self._lexicons = [*map(read_lexicon, reversed(spelling.extra)), *filter(None, [self.main])]
-        self._reader = Reader(self.main and (lambda word: self._find(word) is not None), self._is_letter)
+        self._reader = Reader((lambda word: self._find(word) is not None) if self.main else None, self._is_letter)
         self.names, self.said = [NOISE], [[Pronunciation([NOISE_PHONE])]]
         self.unknown: dict[int, str] = {}  # the entries that no lexicon has, as they were first typed
         self._entries = {NOISE: 0}
