@@ -60,7 +60,7 @@ def machine_code(dispatcher: Any, args: tuple, name: str) -> bytes:
             item.name = name
         elif not item.is_declaration:
             item.linkage = "internal"
-    machine = linker.target_machine()
+    machine = llvm.Target.from_default_triple().create_target_machine(opt=3, jit=True, **linker.processor())
     passes = llvm.create_new_module_pass_manager()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))

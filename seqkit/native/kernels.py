@@ -18,6 +18,8 @@ R = TypeVar("R")
 
 MODES = ("cached", "numba", "checked")
 _OBJECT_HEADER = object.__basicsize__
+_NUMBERS = {int, float, bool}
+_WORD, _DOUBLE = struct.Struct("q"), struct.Struct("d")
 _PREPARING = threading.RLock()  # neither LLVM's linker nor numba's compiler is thread-safe
 
 
@@ -48,11 +50,11 @@ class kernel(Generic[P, R]):
             raise TypeError("kernels take positional arguments only")
         words: list[int] = []
         signature = _flatten(args, words)
-        if signature not in self._entries:
+        if (entry := self._entries.get(signature)) is None:
             with _PREPARING:
                 if signature not in self._entries:
                     self._entries[signature] = self._prepare(signature, args)
-        entry = self._entries[signature]
+                entry = self._entries[signature]
         result: Any = entry(struct.pack(f"{len(words)}q", *words)) if entry else float(self._plain(*_widen(args)) or 0)
         return result
 
@@ -81,19 +83,23 @@ class kernel(Generic[P, R]):
         return self.dispatcher._numba_type_
 
 
-def _flatten(value: Any, words: list[int]) -> Hashable:
-    """Append `value` as the 64-bit words that `compiler.unpack` reads, and return its type."""
-    if isinstance(value, np.ndarray):
-        flags = value.flags
-        if not flags.c_contiguous:
-            raise TypeError("kernel arrays must be C-contiguous")
-        words.append(id(value) + _OBJECT_HEADER)  # compiled code reads numpy's struct far faster than Python can
-        return value.dtype, value.ndim, flags.writeable
-    if isinstance(value, tuple):
-        return getattr(value, "_fields", None), tuple([_flatten(item, words) for item in value])
-    number = value if type(value) is int else _widen(value)
-    words.append(struct.unpack("q", struct.pack("d", number))[0] if isinstance(number, float) else number)
-    return type(number).__name__
+def _flatten(values: tuple, words: list[int]) -> Hashable:
+    """Append `values` as the 64-bit words that `compiler.unpack` reads, and return their types."""
+    kinds: list[Hashable] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            flags = value.flags
+            if not flags.c_contiguous:
+                raise TypeError("kernel arrays must be C-contiguous")
+            words.append(id(value) + _OBJECT_HEADER)  # compiled code reads numpy's struct far faster than Python can
+            kinds.append((value.dtype, value.ndim, flags.writeable))
+        elif isinstance(value, tuple):
+            kinds.append(_flatten(value, words))
+        else:
+            number = value if type(value) in _NUMBERS else _widen(value)
+            words.append(_WORD.unpack(_DOUBLE.pack(number))[0] if isinstance(number, float) else number)
+            kinds.append(type(number).__name__)
+    return getattr(values, "_fields", None), tuple(kinds)
 
 
 def _widen(value: Any) -> Any:

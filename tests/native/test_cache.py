@@ -75,9 +75,9 @@ def test_a_damaged_file_is_made_again(compiled, damage):
 
 
 def test_each_processor_has_its_own_folder(compiled, monkeypatch):
-    cpu, folders = linker._cpu(), {cache.folder()}
+    cpu, folders = linker.processor(), {cache.folder()}
     for change in ({"cpu": "another"}, {"features": "-avx2"}):
-        monkeypatch.setattr(linker, "_cpu", lambda change=change: cpu | change)
+        monkeypatch.setattr(linker, "processor", lambda change=change: cpu | change)
         folders.add(cache.folder())
     assert len(folders) == 3
 
