@@ -1,0 +1,151 @@
+"""What every model of a series can do. The names are hmmlearn's."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqkit.errors import InputError
+from seqkit.io.files import AnyPath
+from seqkit.native.threads import ordered_map
+from seqkit.series.options import Options
+from seqkit.series.sequences import Sequences, as_sequences
+
+Shapes = dict[str, tuple[int | None, ...]]
+
+
+class SeriesModel(Options):
+    """A kind derives from its options and from this class, and writes `shapes`, `sample` and the private methods.
+
+    Its parameters are float64 arrays, held as attributes. `values` is (samples,) or (samples, dim), and `lengths`
+    parts it into sequences. Log-likelihoods are natural logs, in the units of the data.
+    """
+
+    kind: ClassVar[str]
+    restarts: int = 1
+    dim: int = 0  # until it is trained
+    history: list[float]  # the objective at each iteration of training
+    notes: dict[str, Any]  # where its data came from: columns, a sample rate
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.history, self.notes = [], {}
+
+    @property
+    def context(self) -> int:
+        """The samples at the start of each sequence that are taken as given, and not scored."""
+        return 0
+
+    @property
+    def shortest(self) -> int:
+        """The fewest samples in a sequence that can be trained on or scored."""
+        return self.context + 1
+
+    def untrained(self) -> Self:
+        """A new model with the same options and notes."""
+        model = type(self)(**self.options)
+        model.notes = self.notes
+        return model
+
+    def fit(
+        self,
+        values: ArrayLike,
+        lengths: ArrayLike | None = None,
+        *,
+        path: ArrayLike | None = None,
+        warm_start: bool = False,
+    ) -> Self:
+        """Train: afresh, from the states in `path`, (samples,), or under `warm_start` from the present parameters."""
+        if warm_start:
+            self._improve(self._checked(values, lengths))
+            return self
+        data = self._long_enough(as_sequences(values, lengths, path))
+
+        def train(restart: int) -> tuple[float, Self]:
+            model = self.untrained()
+            model.dim = data.values.shape[1]
+            model._start(data, np.random.default_rng([self.seed, restart]))
+            return model._improve(data), model
+
+        _, best = max(ordered_map(train, range(self.restarts)), key=lambda trained: trained[0])
+        self.__dict__ = best.__dict__
+        return self
+
+    def score(self, values: ArrayLike, lengths: ArrayLike | None = None) -> float:
+        """The log-likelihood of all the sequences."""
+        return float(self.score_sequences(values, lengths).sum())
+
+    def score_sequences(self, values: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
+        """(sequences,) the log-likelihood of each, given its first `context` samples."""
+        return self._score(self._checked(values, lengths))
+
+    def predict(self, values: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
+        """(samples,) the likeliest path of states."""
+        return self._predict(self._checked(values, lengths))
+
+    def predict_proba(self, values: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
+        """(samples, states) the probability of each state, given the whole sequence."""
+        return self._posteriors(self._checked(values, lengths))
+
+    def sample(self, length: int | None = None, *, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """One new sequence, (length, dim), and its states. Without `length`, a model that can end chooses it."""
+        raise NotImplementedError
+
+    def save(self, path: AnyPath) -> None:
+        from seqkit.series.files import save
+
+        save(path, self)
+
+    def shapes(self) -> Shapes:
+        """The name and shape of each parameter. None stands for any length."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """Raise `InputError` unless the parameters are usable. A kind adds the ranges of its own."""
+        if not self.dim:
+            raise InputError("the model is not trained; call `fit` first")
+        for name, shape in self.shapes().items():
+            array = np.array(getattr(self, name, np.nan), np.float64, order="C")
+            if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+                raise InputError(f"'{name}' must have the shape {shape}, and not {array.shape}")
+            if not np.isfinite(array).all():
+                raise InputError(f"'{name}' holds NaN or infinity")
+            setattr(self, name, array)
+
+    def _start(self, data: Sequences, rng: np.random.Generator) -> None:
+        """Give every parameter its first value."""
+        raise NotImplementedError
+
+    def _improve(self, data: Sequences) -> float:
+        """Train from the present parameters. Returns the objective by which restarts are compared: higher is better."""
+        raise NotImplementedError
+
+    def _score(self, data: Sequences) -> np.ndarray:
+        raise NotImplementedError
+
+    def _predict(self, data: Sequences) -> np.ndarray:
+        return self._posteriors(data).argmax(axis=1)
+
+    def _posteriors(self, data: Sequences) -> np.ndarray:
+        raise InputError(f"a model of kind {self.kind} has no hidden states to give probabilities of")
+
+    def _checked(self, values: ArrayLike, lengths: ArrayLike | None) -> Sequences:
+        self.check()
+        data = as_sequences(values, lengths)
+        if data.values.shape[1] != self.dim:
+            raise InputError(f"the data has {data.values.shape[1]} dimensions, but the model has {self.dim}")
+        return self._long_enough(data)
+
+    def _long_enough(self, data: Sequences) -> Sequences:
+        if (least := data.lengths.min()) < self.shortest:
+            number = data.lengths.argmin()
+            raise InputError(f"sequence {number} has {least} samples, but this model needs {self.shortest} or more")
+        return data
+
+
+def check_probabilities(model: SeriesModel, *names: str) -> None:
+    """Each row of these parameters must be a distribution."""
+    for name in names:
+        table = getattr(model, name)
+        if (table < 0).any() or (np.abs(table.sum(axis=-1) - 1) > 1e-6).any():
+            raise InputError(f"'{name}' must hold probabilities that add up to one")

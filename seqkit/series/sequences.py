@@ -1,0 +1,67 @@
+"""Sequences laid end to end, as every kind of model takes them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqkit.errors import InputError
+
+MAX_VALUE = 1e100  # whose square can still be summed
+
+
+class Sequences(NamedTuple):
+    values: np.ndarray  # (samples, dim) float64, finite and C-contiguous
+    lengths: np.ndarray  # (sequences,) int64, each 1 or more
+    path: np.ndarray | None = None  # (samples,) int64 states from which training is to start
+
+    @property
+    def first(self) -> np.ndarray:
+        """(sequences + 1,): sequence i has the samples first[i]:first[i + 1]."""
+        return np.concatenate([[0], np.cumsum(self.lengths)])
+
+    @property
+    def position(self) -> np.ndarray:
+        """(samples,) the place of each in its own sequence, from 0."""
+        return np.arange(len(self.values)) - np.repeat(self.first[:-1], self.lengths)
+
+    def split(self, rows: np.ndarray | None = None) -> list[np.ndarray]:
+        """Each sequence's part of the values, or of any array with a row for each sample."""
+        return np.split(self.values if rows is None else rows, self.first[1:-1])
+
+    def where(self, keep: np.ndarray) -> "Sequences":
+        """The sequences for which `keep`, (sequences,), is true."""
+        rows = np.repeat(keep, self.lengths)
+        return Sequences(self.values[rows], self.lengths[keep], None if self.path is None else self.path[rows])
+
+
+def as_sequences(values: ArrayLike, lengths: ArrayLike | None = None, path: ArrayLike | None = None) -> Sequences:
+    """Check what a user gives: (samples,) or (samples, dim) numbers, and the lengths that part them into sequences."""
+    try:
+        array = np.array(values, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError("the data must be one array of numbers; join several, and give their lengths") from None
+    if array.ndim not in (1, 2) or not array.size:
+        raise InputError(f"the data must have the shape (samples,) or (samples, dimensions), and not {array.shape}")
+    array = array.reshape(len(array), -1)
+    if not (usable := np.abs(array) <= MAX_VALUE).all():
+        row, column = np.argwhere(~usable)[0]
+        raise InputError(f"sample {row} has {array[row, column]} in dimension {column}; part the sequence there")
+    sizes = np.atleast_1d(len(array) if lengths is None else lengths)
+    if sizes.ndim != 1 or sizes.dtype.kind not in "iu" or sizes.sum() != len(array) or sizes.min() < 1:
+        raise InputError(f"the lengths must be whole numbers above 0 that add up to the {len(array)} samples")
+    if path is not None and np.shape(path) != (len(array),):
+        raise InputError(f"the path has {np.size(path)} states, but the data has {len(array)} samples")
+    return Sequences(array, sizes.astype(np.int64), None if path is None else np.asarray(path))
+
+
+def quantisation_steps(values: np.ndarray) -> np.ndarray:
+    """(dim,) the spacing of the grid on which each column lies, or 0 where values seldom repeat."""
+    steps = np.zeros(values.shape[1])
+    for d, column in enumerate(values[:: 1 + len(values) // 20_000].T):
+        levels, counts = np.unique(column, return_counts=True)
+        repeated = counts > 1
+        if len(levels) > 1 and counts[repeated].sum() > len(column) / 10:
+            gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
+            steps[d] = np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:])[repeated], counts[repeated]))
+    return steps
