@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypeVar, dataclass_transform
 
 from seqkit.errors import InputError
+
+T = TypeVar("T")
 
 WINDOWS = ("povey", "hamming", "hanning", "rectangular", "sine", "blackman")
 TRACKERS = ("nccf", "dio", "harvest", "rapt")
 _CHOICES = {"window_type": WINDOWS, "tracker": TRACKERS}
 _WINDOWING = ("remove_dc_offset", "window_type", "blackman_coeff", "round_to_power_of_two")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def _options(kind: type[T]) -> type[T]:
+    """A dataclass that inherits its methods. Generating them for every kind took an eighth of a short command."""
+    return dataclass(kind, frozen=True, init=False, eq=False, repr=False)  # type: ignore[call-overload]
 
 
 def _option(default: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
@@ -21,7 +29,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class FrameOptions:
     """How audio is cut into windowed frames."""
 
@@ -39,6 +47,21 @@ class FrameOptions:
     window_type: str = _option("povey", f"One of {', '.join(WINDOWS)}.")
     blackman_coeff: float = _option(0.42, "Constant term of the Blackman window.", 0, 1)
     round_to_power_of_two: bool = _option(True, "Pad frames with zeros to a power of two for the FFT.")
+
+    def __init__(self, **given: Any) -> None:
+        vars(self).update({item.name: given.pop(item.name, item.default) for item in fields(self)})
+        if given:
+            raise TypeError(f"{type(self).__name__} has no option {min(given)}")
+        self.__post_init__()
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
     def __post_init__(self) -> None:
         for item in fields(self):
@@ -63,7 +86,7 @@ class FrameOptions:
         return (self,)
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class MelOptions(FrameOptions):
     """The filterbank and the frame's energy, which all mel features share."""
 
@@ -81,7 +104,7 @@ class MelOptions(FrameOptions):
     use_power: bool = _option(True, "Filter the power spectrum; otherwise the magnitude.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class FbankOptions(MelOptions):
     kind = "fbank"
 
@@ -92,7 +115,7 @@ class FbankOptions(MelOptions):
         return self.num_mel_bins + self.use_energy
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class CepstrumOptions(MelOptions):
     use_energy: bool = _option(True, "Use the frame's log energy in place of c0.")
     num_ceps: int = _option(13, "Coefficients kept, c0 included.", 1, 1024)
@@ -103,7 +126,7 @@ class CepstrumOptions(MelOptions):
         return self.num_ceps
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class MfccOptions(CepstrumOptions):
     kind = "mfcc"
 
@@ -113,7 +136,7 @@ class MfccOptions(CepstrumOptions):
             raise InputError(f"--num-ceps={self.num_ceps} needs as many filters; raise --num-mel-bins to that or more")
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class PlpOptions(CepstrumOptions):
     kind = "plp"
 
@@ -127,7 +150,7 @@ class PlpOptions(CepstrumOptions):
             raise InputError(f"--num-ceps={self.num_ceps} needs --lpc-order={self.num_ceps - 1} or more")
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class TrackedOptions(FrameOptions):
     """How F0 is found, for the kinds that need it."""
 
@@ -141,7 +164,7 @@ class TrackedOptions(FrameOptions):
             raise InputError(f"--max-f0={self.max_f0:g} must be at least 1.5 times --min-f0={self.min_f0:g}")
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class PitchOptions(TrackedOptions):
     kind = "pitch"
     unused = (*_WINDOWING, "preemphasis_coefficient")
@@ -156,7 +179,7 @@ class PitchOptions(TrackedOptions):
         return 3 if self.normalize else 2
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class StraightOptions(TrackedOptions):
     """The kinds that start from the pitch-adaptive spectrum."""
 
@@ -170,7 +193,7 @@ class StraightOptions(TrackedOptions):
         return 1 << int(3 * (self.sample_frequency or 0) / self.min_f0 + 3).bit_length()
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class StraightSpectrumOptions(StraightOptions):
     kind = "straight-spectrum"
 
@@ -181,12 +204,12 @@ class StraightSpectrumOptions(StraightOptions):
         return self.fft_size // 2 + 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class StraightMfccOptions(MfccOptions, StraightOptions):
     kind = "straight"
 
 
-@dataclass(frozen=True, kw_only=True)
+@_options
 class StraightPlpOptions(PlpOptions, StraightOptions):
     kind = "straight-plp"
 
