@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 export PATH := $(abspath $(BIN)):$(PATH)
 LINTS := lint-style lint-format lint-types lint-layers lint-shell
 
-.PHONY: help setup peers demo test test-checked lint $(LINTS) pins clean
+.PHONY: help setup peers demo test test-checked lint $(LINTS) reference pins clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -21,7 +21,7 @@ setup: $(VENV)/.base ## Install seqkit in .venv
 peers: $(VENV)/.peers ## Install the Python packages that tests and benchmarks compare seqkit with
 
 demo: setup ## Synthesise a corpus, train recognisers on it, and show what they hear
-	@SEQKIT=$(BIN)/seqkit PYTHON=$(BIN)/python bash egs/demo/run.sh "$(DEMO)"
+	@$(BIN)/seqkit recipe demo "$(DEMO)"
 
 test: setup $(VENV)/.dev ## Run the tests. ARGS go to pytest
 	$(BIN)/python -m pytest $(ARGS)
@@ -41,6 +41,9 @@ lint-layers:
 	$(BIN)/lint-imports
 lint-shell:
 	$(BIN)/shellcheck --external-sources .ci/run recipes/*.sh egs/*.sh egs/*/*.sh tools/*.sh
+
+reference: setup ## Write docs/commands.md from the commands' help
+	$(BIN)/python tools/write_reference.py
 
 pins: $(VENV)/.dev $(VENV)/.peers ## Write the versions that .venv has now to constraints.txt
 	{ sed -n '/^#/p' constraints.txt && $(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//'; } >$(VENV)/constraints.txt

@@ -8,19 +8,12 @@ if [[ -z $SEQKIT && -x $root/.venv/bin/seqkit ]] && ! type -P seqkit >/dev/null;
   export SEQKIT=$root/.venv/bin/seqkit
 fi
 
+pass_on() { options+=("$@"); }
+
 open_example() { # [OPTIONS] [CORPUS] WORK: sets `options`, `work`, and `corpus`, which may be empty
-  local paths=()
+  local paths
   options=() corpus=
-  while (($#)); do
-    case $1 in
-      -h | --help) usage; exit ;;
-      --) paths+=("${@:2}"); break ;;
-      --*=*) options+=("$1") ;;
-      --*) (($# > 1)) || misuse "$1 needs a value"; options+=("$1" "$2"); shift ;;
-      *) paths+=("$1") ;;
-    esac
-    shift
-  done
+  read_arguments pass_on '' "$@"
   ((${#paths[@]} == 1 || ${#paths[@]} == 2)) || misuse "give WORK, and before it CORPUS if you have the data"
   if ((${#paths[@]} == 2)); then
     [[ -d ${paths[0]} ]] || fail "${paths[0]} is not a folder"

@@ -23,26 +23,19 @@ TEXT
 # shellcheck source=recipes/stages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-letters='' paths=() both=() preparing=() training=() writing=() read_too=()
-while (($#)); do
+letters='' both=() preparing=() training=() writing=() read_too=()
+option() {
   case $1 in
-    -h | --help) usage; exit ;;
-    --) paths+=("${@:2}"); break ;;
-    --letters) letters=yes; both+=("$1"); shift; continue ;;
-    --keep-marks) preparing+=("$1"); shift; continue ;;
-    --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
-    --*) (($# > 1)) || misuse "$1 needs a value" ;;
-    *) paths+=("$1"); shift; continue ;;
-  esac
-  case ${1//_/-} in
+    --letters) letters=yes both+=("$1") ;;
+    --keep-marks) preparing+=("$1") ;;
     --tiers | --speakers | --channel | --also-letters) both+=("$1=$2") ;;
     --extra-lexicon | --g2p) both+=("$1=$2") read_too+=("$2") ;;
     --max-skipped) both+=("$1=$2") training+=("$1=$2") ;;
     --csv | --ctm | --word-ctm) writing+=("$1=$2") ;;
     *) misuse "there is no option $1" ;;
   esac
-  shift 2
-done
+}
+read_arguments option '--letters --keep-marks' "$@"
 if [[ $letters ]]; then
   ((${#paths[@]} == 2)) || misuse "with --letters, give FOLDER and WORK"
 else

@@ -30,35 +30,25 @@ TEXT
 # shellcheck source=recipes/stages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-last=sat kind=mfcc tested='' paths=() mono=() tied=() nets=() form=plain weights=() search=()
-while (($#)); do
+last=sat kind=mfcc tested='' mono=() tied=() nets=() form=plain weights=() search=()
+option() {
   case $1 in
-    -h | --help) usage; exit ;;
-    --) paths+=("${@:2}"); break ;;
-    --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
-    --*) (($# > 1)) || misuse "$1 needs a value" ;;
-    *) paths+=("$1"); shift; continue ;;
-  esac
-  number='[0-9]+' # checked now, since the stage that would refuse it may be hours away
-  case ${1//_/-} in
-    --features) kind=$2 number='.*' ;;
-    --last) last=$2 number='.*' ;;
-    --decode) tested=${2//,/ } number='.*' ;;
-    --mono-utterances) mono+=(--shortest "$2") ;;
-    --mono-gaussians) mono+=(--gaussians "$2") ;;
-    --leaves | --gaussians) tied+=("$1" "$2") ;;
-    --epochs) nets+=("$1" "$2") ;;
-    --tandem-form) form=$2 number='.*' ;;
-    --lm-weight | --word-penalty) weights+=("$1=$2") number='[-+]?[0-9]*\.?[0-9]+\.?' ;;
-    --beam) search+=("$1" "$2") number='[0-9]*\.?[0-9]+\.?' ;;
-    --jobs) spread+=("$1" "$2") ;;
-    --cmd) spread+=("$1" "$2") number='.*' ;;
+    --features) kind=$2 ;;
+    --last) last=$2 ;;
+    --decode) tested=${2//,/ } ;;
+    --mono-utterances) integer "$@"; mono+=(--shortest "$2") ;;
+    --mono-gaussians) integer "$@"; mono+=(--gaussians "$2") ;;
+    --leaves | --gaussians) integer "$@"; tied+=("$@") ;;
+    --epochs) integer "$@"; nets+=("$@") ;;
+    --tandem-form) form=$2 ;;
+    --lm-weight | --word-penalty) decimal "$@"; weights+=("$1=$2") ;;
+    --beam) positive "$@"; search+=("$@") ;;
+    --jobs) integer "$@"; spread+=("$@") ;;
+    --cmd) spread+=("$@") ;;
     *) misuse "there is no option $1" ;;
   esac
-  number="^$number\$"
-  [[ $2 =~ $number ]] || misuse "$1 needs a number, not '$2'"
-  shift 2
-done
+}
+read_arguments option '' "$@"
 ((${#paths[@]} == 2)) || misuse "give CORPUS and WORK"
 among "$form" 'plain lcrc' || misuse "there is no form '$form'; choose plain or lcrc"
 systems='mono tri lda sat mmi mpe net tandem_lda tandem_sat tandem hybrid best'

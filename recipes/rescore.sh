@@ -23,24 +23,17 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
 whole() { case $1 in /*) printf '%s' "$1" ;; *) printf '%s' "$PWD/$1" ;; esac; } # a path that no command mistakes
 
-depth=100 symbols='' paths=() models=() choice=()
-while (($#)); do
-  case $1 in
-    -h | --help) usage; exit ;;
-    --) paths+=("${@:2}"); break ;;
-    --mbr) choice=(--mbr); shift; continue ;;
-    --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
-    --*) (($# > 1)) || misuse "$1 needs a value" ;;
-    *) paths+=("$1"); shift; continue ;;
-  esac
+depth=100 symbols='' models=() choice=()
+option() {
   case $1 in
     --lm) models+=("$(whole "$2")") ;;
-    --n) depth=$2 && [[ $depth =~ ^[1-9][0-9]*$ ]] || misuse "--n needs a number, not '$2'" ;;
+    --n) integer "$@"; depth=$2 ;;
     --words) symbols=$(whole "$2") ;;
+    --mbr) choice=(--mbr) ;;
     *) misuse "there is no option $1" ;;
   esac
-  shift 2
-done
+}
+read_arguments option --mbr "$@"
 count=${#paths[@]}
 ((count == 4 || count == 5)) || misuse "give DEV, DEV_REF, TEST, perhaps TEST_REF, and WORK"
 folder=${paths[count - 1]}

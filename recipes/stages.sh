@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What recipes share: stages that are timed, and skipped while their inputs stay the same.
-# A recipe defines `usage`, calls `open_work`, and may put --jobs and --cmd in the array `spread`.
+# A recipe defines `usage`, calls `read_arguments` and `open_work`, and may put --jobs and --cmd in the array `spread`.
 # All of it is for bash 3.2, where `set -u` takes an empty array for an unset one, so recipes go without that.
 
 spread=()
@@ -10,6 +10,30 @@ fail() { say "error: $*"; exit 1; }
 misuse() { usage >&2; say "error: $*"; exit 2; }
 among() { [[ $1 != *' '* && " $2 " == *" $1 "* ]]; }
 absolute() { (CDPATH='' cd -- "$1" && pwd -P); }
+
+# Sets `paths`, and calls HANDLER NAME VALUE for each option. FLAGS lists those that have no value.
+read_arguments() { # HANDLER FLAGS ARGUMENT...
+  local handler=$1 flags=$2
+  shift 2
+  paths=()
+  while (($#)); do
+    case $1 in
+      -h | --help) usage; exit ;;
+      --) paths+=("${@:2}"); break ;;
+      --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; ! among "${1//_/-}" "$flags" || misuse "$1 takes no value" ;;
+      --*) if among "${1//_/-}" "$flags"; then set -- "$1" '' "${@:2}"; fi ;;
+      *) paths+=("$1"); shift; continue ;;
+    esac
+    (($# > 1)) || misuse "$1 needs a value"
+    "$handler" "${1//_/-}" "$2"
+    shift 2
+  done
+}
+
+# Numbers are checked at once, since the stage that would refuse one may be hours away. Each takes NAME VALUE.
+integer() { [[ $2 =~ ^[0-9]+$ ]] || misuse "$1 needs a number, not '$2'"; }
+decimal() { [[ $2 =~ ^[-+]?[0-9]*\.?[0-9]+\.?$ ]] || misuse "$1 needs a number, not '$2'"; }
+positive() { decimal "$@" && [[ $2 != -* ]] || misuse "$1 needs a number of 0 or more, not '$2'"; }
 
 # SEQKIT is a program's path, or a shell line such as 'python3 -m seqkit'.
 seqkit() {

@@ -23,30 +23,20 @@ TEXT
 # shellcheck source=recipes/stages.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/stages.sh"
 
-labels='' questions='' paths=() files=() spelling=() training=() both=()
-while (($#)); do
+labels='' questions='' files=() spelling=() training=() both=()
+option() {
   case $1 in
-    -h | --help) usage; exit ;;
-    --) paths+=("${@:2}"); break ;;
-    --letters | --english) spelling+=("$1"); shift; continue ;;
-    --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
-    --*) (($# > 1)) || misuse "$1 needs a value" ;;
-    *) paths+=("$1"); shift; continue ;;
-  esac
-  number='[0-9]+'
-  case ${1//_/-} in
-    --lexicon) spelling+=("$1" "$2") files+=("$2") number='.*' ;;
-    --questions) spelling+=("$1" "$2") files+=("$2") questions=$2 number='.*' ;;
-    --labels) labels=$2 files+=("$2") number='.*' ;;
-    --sample-frequency | --trees | --mge-epochs | --seed) training+=("$1" "$2") ;;
-    --mdl-factor) training+=("$1" "$2") number='[0-9]*\.?[0-9]+\.?' ;;
-    --max-skipped) both+=("$1" "$2") number='[0-9]*\.?[0-9]+\.?' ;;
+    --letters | --english) spelling+=("$1") ;;
+    --lexicon) spelling+=("$@") files+=("$2") ;;
+    --questions) spelling+=("$@") files+=("$2") questions=$2 ;;
+    --labels) labels=$2 files+=("$2") ;;
+    --sample-frequency | --trees | --mge-epochs | --seed) integer "$@"; training+=("$@") ;;
+    --mdl-factor) positive "$@"; training+=("$@") ;;
+    --max-skipped) positive "$@"; both+=("$@") ;;
     *) misuse "there is no option $1" ;;
   esac
-  number="^$number\$"
-  [[ $2 =~ $number ]] || misuse "$1 needs a number, not '$2'"
-  shift 2
-done
+}
+read_arguments option '--letters --english' "$@"
 ((${#paths[@]} == 2)) || misuse "give CORPUS and WORK"
 [[ ${labels:+given} == "${questions:+given}" ]] || misuse "--labels and --questions go together"
 [[ -d ${paths[0]} ]] || fail "${paths[0]} is not a folder"

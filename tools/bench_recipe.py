@@ -151,7 +151,7 @@ def run_ours(args, corpus, folder, options=()):
 
 def warm_kernels(args):
     folder = afresh(args.work / "warm")
-    measure([sys.executable, "-m", "seqkit.demo", "--speakers", 4, "--utterances", 8, folder / "corpus"])
+    measure([*SEQKIT, "data", "demo", "--speakers", 4, "--utterances", 8, folder / "corpus"])
     measure([*SEQKIT, "recipe", "asr.sh", "--last", args.last, folder / "corpus", folder / "work"])
     shutil.rmtree(folder)
 

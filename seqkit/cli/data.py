@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
+from seqkit.cli.data_demo import demo
 from seqkit.cli.data_features import features
 from seqkit.cli.data_prepare import prepare
 from seqkit.errors import MAX_SKIPPED, InputError, log
@@ -200,6 +201,7 @@ def combine(
 
 app.command()(features)
 app.command()(prepare)
+app.command()(demo)
 
 
 def _lengths(data: "DataDir") -> Mapping[str, float]:

@@ -37,6 +37,7 @@ USAGE = """Usage: seqkit COMMAND [OPTIONS] INPUT... OUTPUT...
 
   Speech and text modelling with small commands that read and write archives.
   `seqkit COMMAND --help` says more, and `seqkit --version` names this release.
+  `seqkit --install-completion` teaches your shell the commands and options.
 
 Commands:
 """ + "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
@@ -44,6 +45,10 @@ Commands:
 
 def main(args: list[str]) -> int:
     """Run one command line. Returns the exit status: 0, 1 for bad input, 2 for bad usage."""
+    if "_SEQKIT_COMPLETE" in os.environ or args[:1] in (["--install-completion"], ["--show-completion"]):
+        from seqkit.cli.tree import complete
+
+        return complete(COMMANDS, args)
     if args[:1] in (["--help"], ["-h"], ["--version"]):
         print(f"seqkit {__version__}" if args[0] == "--version" else USAGE)
         return 0

@@ -14,6 +14,7 @@ from seqkit.errors import InputError, log
 app = single()
 
 RECIPES = {
+    "demo.sh": "Synthesise a small corpus, train recognisers on it, and show what they hear",
     "asr.sh": "Train and test recognisers, from monophones to speaker-adapted triphones",
     "rescore.sh": "Rescore N-best lists or lattices with language models, under weights tuned on held-out ones",
     "align.sh": "Train on a folder of recordings and transcripts, and write their TextGrids",
@@ -24,12 +25,19 @@ RECIPES = {
 _PACKAGE = Path(__file__).parents[1]
 
 
+def _names(ctx: typer.Context) -> list[str]:
+    """What the shell offers for the first word. For later ones it offers files."""
+    return [] if ctx.params["words"] else list(RECIPES)
+
+
 @app.command(
     options_metavar="[--copy FOLDER]",
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )
 def recipe(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[RECIPE ARGUMENT...]", show_default=False)] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[RECIPE ARGUMENT...]", show_default=False, autocompletion=_names)
+    ] = None,
     copy: Annotated[str | None, typer.Option(metavar="FOLDER", help="Copy the recipes there, to be edited.")] = None,
 ) -> None:
     """Run a shipped recipe with this seqkit, or with no arguments list them. `seqkit recipe asr.sh --help` says more.

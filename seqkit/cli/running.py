@@ -20,6 +20,7 @@ log = logging.getLogger("seqkit")
 _TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
 _IGNORED = ("--verbose", "--print-args")  # every Kaldi program takes them, and its scripts pass them
 _LARGEST = {float: 1e30, int: 2**63 - 1}  # scores are float32, and kernels take 64-bit integers
+PASSING_ON = ("run", "recipe")  # their arguments belong to another program
 
 
 def run_command(name: str, args: list[str]) -> int:
@@ -34,9 +35,9 @@ def run_command(name: str, args: list[str]) -> int:
     with _messages(title):
         try:
             command = typer.main.get_command(app)
-            if not app.registered_callback and name not in ("run", "recipe"):  # these pass their arguments on
+            if not app.registered_callback and name not in PASSING_ON:
                 args = _kaldi_style(args, command)
-                command.params += _shared_options()
+                command.params += shared_options()
                 _check_numbers(command)
             with watching(args):
                 command.main(args, prog_name=title, help_option_names=["-h", "--help"])
@@ -54,7 +55,7 @@ def run_command(name: str, args: list[str]) -> int:
     return 1
 
 
-def _shared_options() -> list[TyperOption]:
+def shared_options() -> list[TyperOption]:
     def set_threads(context: Any, _: Any, value: str | None) -> None:
         if value is None:
             return

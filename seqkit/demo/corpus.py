@@ -17,7 +17,7 @@ from seqkit.native import threads
 PARTS = ("train", "dev", "test")
 
 _MARK = "README.txt"
-_ABOUT = "Synthetic speech made by `python -m seqkit.demo`. phones.ctm and words.ctm hold the true times."
+_ABOUT = "Synthetic speech made by `seqkit data demo`. phones.ctm and words.ctm hold the true times."
 
 
 def make_corpus(
@@ -26,7 +26,8 @@ def make_corpus(
     """Write a corpus: train/, dev/, test/, wav/, lexicon.txt, lm.arpa, phones.ctm and words.ctm.
 
     train/ has `speakers` speakers, and dev/ and test/ each have a quarter as many others, rounded up. Every speaker
-    says `utterances` sentences. Returns all the utterances by key, with their true times and pitch.
+    says `utterances` sentences, each in a .wav file with a .txt file beside it. Returns all the utterances by
+    key, with their true times and pitch.
     """
     if speakers < 1 or utterances < 1:
         raise InputError("a corpus needs at least one speaker and one utterance")
@@ -42,6 +43,7 @@ def make_corpus(
         words = language.sentence(np.random.default_rng([*own_seed, 1]))
         utterance = say(words, speaker, rate=rate, seed=[*own_seed, 2])
         write_wav(folder / "wav" / f"{key}.wav", Wave(utterance.samples.astype(np.float32), rate))
+        write_lines(folder / "wav" / f"{key}.txt", [" ".join(words)])
         return utterance
 
     corpus: dict[str, Utterance] = {}

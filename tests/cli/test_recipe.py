@@ -9,7 +9,7 @@ from tests.recipes.running import ROOT, run
 def test_it_lists_the_recipes(seqkit):
     listed = [line.split()[0] for line in seqkit("recipe").out.splitlines()]
     assert {*listed, "stages.sh"} == set(os.listdir(ROOT / "recipes"))
-    assert "choose from: asr.sh" in seqkit("recipe", "../asr.sh", status=2).err
+    assert "choose from: demo.sh, asr.sh" in seqkit("recipe", "../asr.sh", status=2).err
 
 
 def test_copies_run_and_edits_are_kept(seqkit, tmp_path):

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -103,8 +101,6 @@ def test_another_corpus_is_not_written_over(tmp_path):
     assert list(contents(tmp_path).values()) == [b"mine"]
 
 
-@pytest.mark.process
-def test_the_module_runs(tmp_path):
-    command = [sys.executable, "-m", "seqkit.demo", tmp_path, "--speakers=1", "--utterances=2", "--rate=8000"]
-    subprocess.run(command, check=True)
+def test_the_command(seqkit, tmp_path):
+    seqkit("data", "demo", "--speakers=1", "--utterances=2", "--sample-frequency=8000", tmp_path)
     assert [entry.read().rate for entry in read_data_dir(tmp_path / "test").audio_entries()] == [8000, 8000]

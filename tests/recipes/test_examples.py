@@ -14,7 +14,7 @@ from tests.recipes.running import ODD, ROOT, listing, run, stages_in
 
 pytestmark = pytest.mark.process
 needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-AN4, LIBRISPEECH, DEMO = (ROOT / "egs" / name / "run.sh" for name in ("an4", "librispeech", "demo"))
+AN4, LIBRISPEECH = (ROOT / "egs" / name / "run.sh" for name in ("an4", "librispeech"))
 
 
 def sentences(corpus, part):
@@ -95,7 +95,7 @@ def test_librispeech(corpus, tmp_path):
 def test_demo(corpus, tmp_path):
     shutil.copytree(corpus, tmp_path / "corpus")  # smaller than the one that it would make
 
-    shown = run(DEMO, "--last", "mono", "--lm-weight", "15", tmp_path).stdout
+    shown = run(ROOT / "recipes" / "demo.sh", "--last", "mono", "--lm-weight", "15", tmp_path).stdout
 
     assert f"said:  {sentences(corpus, 'test')[0][1]}\n  heard: " in shown
     assert error_rate(shown) < 20

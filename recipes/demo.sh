@@ -4,21 +4,27 @@ set -eo pipefail
 
 usage() {
   cat <<'TEXT'
-usage: run.sh [OPTIONS] WORK
+usage: demo.sh [OPTIONS] WORK
 
 Synthesises a small corpus in WORK, trains the ladder of recognisers, and shows what the last one hears.
-OPTIONS are those of recipes/asr.sh. PYTHON names the Python that has seqkit [python3].
+OPTIONS are those of asr.sh.
 TEXT
 }
-# shellcheck source=egs/common.sh
-source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
+recipes=$(dirname -- "${BASH_SOURCE[0]}")
+# shellcheck source=recipes/stages.sh
+source "$recipes/stages.sh"
 
-open_example "$@"
-[[ -z $corpus ]] || misuse "the demo makes its own corpus"
+options=()
+option() { options+=("$@"); }
+read_arguments option '' "$@"
+((${#paths[@]} == 1)) || misuse "give WORK, a folder for the results; the demo makes its own corpus"
+[[ ! -d ${paths[0]}/train ]] || misuse "${paths[0]} looks like a corpus; for that, use asr.sh"
+open_work "${paths[0]}"
+
 corpus=$work/corpus
-[[ -e $corpus/words.ctm ]] || "${PYTHON:-python3}" -m seqkit.demo "$corpus" # the file that it writes last
-exec 9>&-
-(run_asr)
+[[ -e $corpus/words.ctm ]] || seqkit data demo "$corpus" # the file that it writes last
+exec 9>&- # asr.sh takes the lock itself
+bash "$recipes/asr.sh" "${options[@]}" "$corpus" "$work"
 
 at=$work/$(awk '/^decode_/ {name = substr($1, 8)} END {print name}' <"$work/results.tsv")
 key=$(awk '{print $1; exit}' <"$corpus/test/text")
