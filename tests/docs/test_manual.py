@@ -27,7 +27,7 @@ def follow(tutorial, folder):
 def test_the_recognition_tutorial(tmp_path):
     shown = follow("recognition", tmp_path)
 
-    assert f"test01-001 {(tmp_path / 'recordings' / 'test01-001.txt').read_text()}" in shown
+    assert f"test01-001 {(tmp_path / 'test' / 'test01-001.txt').read_text()}" in shown
     assert [float(rate) < 10 for rate in re.findall(r"^%WER (\S+)", shown, re.MULTILINE)] == [True, True]
     assert (tmp_path / "new-words.txt").read_text().split()[0] == "SHEET"
 
