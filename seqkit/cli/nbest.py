@@ -9,6 +9,7 @@ import typer
 
 from seqkit.cli import nbest_segments
 from seqkit.cli.common import Json, MaxSkipped, group, keep_inputs, report
+from seqkit.cli.lm_arguments import Mix, numbers
 from seqkit.errors import MAX_SKIPPED, Tally
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def score(
     lm: Annotated[
         list[str] | None, typer.Option("--lm", metavar="LM", help="A language model. Several are interpolated.")
     ] = None,
-    mix: Annotated[str | None, typer.Option(metavar="W,W", help="Their shares. [default: equal]")] = None,
+    mix: Mix = None,
     classifier: Annotated[
         str | None, typer.Option(metavar="FILE", help="A classifier of phones, from `seqkit classify train`.")
     ] = None,
@@ -170,15 +171,10 @@ app.command()(nbest_segments.examples)
 
 
 def _language_scorer(paths: list[str], mix: str | None) -> "Scorer":
-    from seqkit.lm.kinds import Interpolation, read_language_model
+    from seqkit.lm.kinds import read_interpolated
     from seqkit.rescoring.columns import LanguageScorer
 
-    try:
-        shares = [float(share) for share in mix.split(",")] if mix else [1 / len(paths)] * len(paths)
-    except ValueError:
-        raise typer.BadParameter(f"'{mix}' is not a list of numbers such as 0.7,0.3", param_hint="--mix") from None
-    models = [read_language_model(path) for path in paths]
-    return LanguageScorer(models[0] if shares == [1] and len(models) == 1 else Interpolation(models, shares))
+    return LanguageScorer(read_interpolated(paths, numbers(mix, float, "--mix"), rescoring=True))
 
 
 def _judged(nbest: str, ref: str, max_skipped: float) -> "Iterator[Judged]":

@@ -32,6 +32,17 @@ class ModelFile(NamedTuple):
     info: dict[str, Any]
     arrays: dict[str, np.ndarray]  # read-only, and memory-mapped where the file allows
 
+    def expect(self, kind: str | None, version: int | None) -> None:
+        """Refuse a file of another `kind`, or one that is newer than `version`."""
+        if kind not in (None, self.kind):
+            raise InputError(
+                f"{self.name} is of kind '{self.kind}', but '{kind}' is needed here; check the arguments' order"
+            )
+        if version is not None and not 1 <= self.version <= version:
+            raise InputError(
+                f"{self.name} has format version {self.version}, and this seqkit reads up to {version}; upgrade"
+            )
+
     def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
         """The array `name`, checked to have this type and shape. None stands for any length."""
         found = self.arrays.get(name)
@@ -99,10 +110,7 @@ def load_model(file: IO[bytes], name: str, kind: str | None = None, version: int
         model = _parse(data, name)
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         raise _damaged(name, "it is cut off, or its header is unreadable") from None
-    if kind not in (None, model.kind):
-        raise InputError(f"{name} is of kind '{model.kind}', but '{kind}' is needed here; check the arguments' order")
-    if version is not None and not 1 <= model.version <= version:
-        raise InputError(f"{name} has format version {model.version}, and this seqkit reads up to {version}; upgrade")
+    model.expect(kind, version)
     return model
 
 

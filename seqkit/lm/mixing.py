@@ -4,17 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqkit.errors import InputError
-from seqkit.io.files import AnyPath
-from seqkit.io.sentences import read_sentences
-from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.backoffs import normalize, probability
 from seqkit.lm.building import build_trie, list_ngrams, sort_distinct
+from seqkit.lm.interpolation import checked_shares
 from seqkit.lm.ngram import UNKNOWN_SPELLINGS, NgramModel
 from seqkit.lm.trie import Trie, children, step
 from seqkit.native import kernel
-
-_MAX_ITERATIONS, _TOLERANCE = 1000, 1e-7
 
 
 def mix(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
@@ -22,37 +17,15 @@ def mix(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
 
     A model gives nothing to a word that it lacks, and in a context reads it as its unknown word.
     """
-    shares = np.array(weights, np.float64)
-    if len(shares) != len(models) or not (shares > 0).all() or not abs(shares.sum() - 1) < 0.011:
-        raise InputError(f"give {len(models)} weights, one for each model, that are above 0 and sum to 1")
+    shares = checked_shares(weights, len(models))
     words, own_ids = _joint_vocabulary(models)
     trie = _union(models, own_ids)
     probs = np.zeros(len(trie.word))
-    for model, ids, share in zip(models, own_ids, shares / shares.sum(), strict=True):
+    for model, ids, share in zip(models, own_ids, shares, strict=True):
         _add_probs(trie, model.trie, ids, model.unknown, share, probs)
     trie.logprob[1:] = np.log10(probs[1:].clip(1e-99, 1))
     normalize(trie, models[0].bos)
     return NgramModel(words, trie)
-
-
-def tune_weights(models: Sequence[NgramModel], text: AnyPath, *, keyed: bool | None = False) -> list[float]:
-    """The weights under which the interpolated models find a held-out text likeliest, by expectation-maximisation."""
-    words, own_ids = _joint_vocabulary(models)
-    unknown = next((words.index(word) for word in UNKNOWN_SPELLINGS if word in words), -1)
-    tokens = np.concatenate([block.tokens for block in read_sentences(text, Vocabulary(words), keyed=keyed)])
-    tokens[tokens < 0] = unknown
-    probs = np.empty((len(models), len(tokens)))
-    for row, model, ids in zip(probs, models, own_ids, strict=True):
-        own = np.where(tokens < 0, -1, ids[tokens])
-        row[:] = np.where(own < 0, 0, 10 ** model.logprobs(own).clip(-99, 0))
-    probs = probs[:, tokens >= 0]
-    weights = np.full(len(models), 1 / len(models))
-    for _ in range(_MAX_ITERATIONS):
-        before, weights = weights, weights * (probs @ (1 / (weights @ probs))) / probs.shape[1]
-        if np.abs(weights - before).max() < _TOLERANCE:
-            break
-    weights = weights.clip(1e-6)  # so that no model's words become impossible
-    return (weights / weights.sum()).tolist()
 
 
 def _joint_vocabulary(models: Sequence[NgramModel]) -> tuple[list[str], list[np.ndarray]]:

@@ -23,6 +23,7 @@ UNKNOWN_LOGPROB = -100.0  # of an unknown word, in a model that has no entry for
 KIND, VERSION = "ngram", 1
 
 _RECENT = 1024
+_OTHER_KINDS = {"rnn": "a recurrent language model", "trf": "a random field language model"}
 
 
 class NgramModel:
@@ -65,9 +66,17 @@ def read_ngram(path: AnyPath) -> NgramModel:
     """Read ARPA, gzipped or not, or our binary form, whichever the file holds."""
     name = display_name(path)
     with open_input(path) as file:
-        if is_model(file.peek(9)):  # type: ignore[attr-defined]
-            return unpack_ngram(load_model(file, name, KIND, VERSION))
-        return from_arpa(load_arpa(file, name), name)
+        if not is_model(file.peek(9)):  # type: ignore[attr-defined]
+            return from_arpa(load_arpa(file, name), name)
+        stored = load_model(file, name)
+    if stored.kind in _OTHER_KINDS:
+        raise InputError(
+            f"{name} is {_OTHER_KINDS[stored.kind]}, but this command needs an n-gram model, as from `seqkit lm "
+            "train`. To recognise with it, rescore lists: `seqkit lattice nbest`, then `seqkit nbest score --lm`. "
+            "To interpolate it, pass --lm and --mix to that command, or to `seqkit lm score`, `perplexity` or `sample`."
+        )
+    stored.expect(KIND, VERSION)
+    return unpack_ngram(stored)
 
 
 def is_binary_name(path: AnyPath) -> bool:

@@ -1,105 +1,70 @@
-"""Drawing sentences from a back-off model."""
+"""Drawing sentences from a language model of any kind."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
 
-from seqkit.errors import InputError
-from seqkit.lm.backoffs import listed_mass, probability
+from seqkit.lm import ngram_sampling
+from seqkit.lm.interpolation import Interpolation
 from seqkit.lm.ngram import NgramModel
-from seqkit.lm.trie import Trie, child, children, step
-from seqkit.native import kernel
+from seqkit.lm.scoring import LanguageModel, scores_whole_sentences
 
-_BATCH = 1 << 14  # tokens
-_PATIENCE = 10_000_000  # rejections of one draw
+_BATCH = 256  # sentences that grow side by side
 
 
-class _Masses(NamedTuple):
-    """Per node. Not every ARPA file sums to one, so nothing here assumes it."""
+class Predictor(Protocol):
+    """A model that draws one word after another. States are an array with a row for each sentence."""
 
-    running: np.ndarray  # the probability of this n-gram and its earlier siblings
-    total: np.ndarray  # that of all words after this context, listed or not
+    def begin(self, count: int) -> Any:
+        """The states of `count` empty sentences."""
 
+    def advance(self, states: Any, words: np.ndarray) -> Any:
+        """The states after one more word each, where -1 is a word outside the vocabulary."""
 
-def sample(model: NgramModel, *, seed: int = 0, max_words: int = 1000) -> Iterator[list[str]]:
-    """An endless stream of sentences. One that reaches `max_words` is cut off there."""
-    nodes = len(model.trie.word)
-    masses = _Masses(np.zeros(nodes), np.zeros(nodes))
-    _weigh(model.trie, model.bos, masses)
-    random, tokens = np.random.SeedSequence(seed).generate_state(1, np.uint64), np.empty(_BATCH, np.int32)
-    progress = np.array([model.start, 0])
-    sentence: list[str] = []
-    while _draw_tokens(model.trie, masses, model.start, model.eos, max_words, random, progress, tokens):
-        for token in tokens.tolist():
-            if token == model.eos:
-                yield sentence
-                sentence = []
-            else:
-                sentence.append(model.words[token])
-    raise InputError("the model's probabilities are too far from summing to one to be sampled; `lm prune` mends that")
+    def draw(self, states: Any, rng: np.random.Generator) -> np.ndarray:
+        """A next word for each state."""
 
 
-@kernel
-def _weigh(trie: Trie, bos: int, masses: _Masses) -> None:
-    for context in range(len(trie.word)):
-        start, stop = children(trie, context)
-        running = 0.0
-        for node in range(start, stop):
-            running += 0.0 if trie.word[node] == bos else probability(trie.logprob[node])
-            masses.running[node] = running
-        unlisted = masses.total[trie.suffix[context]] - listed_mass(trie, context, bos)[1] if context else 0.0
-        masses.total[context] = running + (probability(trie.backoff[context]) * unlisted if unlisted > 1e-9 else 0.0)
+def sample(model: LanguageModel, *, seed: int = 0, max_words: int = 1000) -> Iterator[list[str]]:
+    """An endless stream of sentences, of at most `max_words` words."""
+    if isinstance(model, NgramModel):
+        return ngram_sampling.sample(model, seed=seed, max_words=max_words)
+    if not scores_whole_sentences(model):
+        mixture = model if isinstance(model, Interpolation) else Interpolation([model], [1])
+        return _word_by_word(mixture, np.random.default_rng(seed), max_words)
+    if isinstance(model, Interpolation):
+        return _sentence_by_sentence(model, np.random.default_rng(seed), max_words)
+    return model.sample(seed=seed, max_words=max_words)  # type: ignore[attr-defined]
 
 
-@kernel
-def _uniform(random: np.ndarray) -> float:
-    """The next number in [0, 1), by SplitMix64."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = (random[0] ^ (random[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+def _sentence_by_sentence(mixture: Interpolation, rng: np.random.Generator, max_words: int) -> Iterator[list[str]]:
+    streams = [sample(model, seed=int(rng.integers(2**31)), max_words=max_words) for model in mixture.models]
+    while True:
+        yield from (next(streams[model]) for model in rng.choice(len(streams), _BATCH, p=mixture.shares))
 
 
-@kernel
-def _draw(trie: Trie, masses: _Masses, state: int, random: np.ndarray) -> int:
-    """A word after `state`, or -1. After backing off, a word that the longer context lists is drawn again."""
-    context = state
-    for _ in range(_PATIENCE):
-        start, stop = children(trie, context)
-        target = _uniform(random) * masses.total[context]
-        if start == stop or not target < masses.running[stop - 1]:
-            context = trie.suffix[context]
-            continue
-        word = trie.word[start + np.searchsorted(masses.running[start:stop], target, side="right")]
-        longer, refuser = state, -1
-        while longer != context:
-            if child(trie, longer, word) >= 0:
-                refuser = longer
-            longer = trie.suffix[longer]
-        if refuser < 0:
-            return word
-        context = trie.suffix[refuser]
-    return -1
+def _word_by_word(mixture: Interpolation, rng: np.random.Generator, max_words: int) -> Iterator[list[str]]:
+    """Each word comes from one of the models, chosen by their shares, and then all of them read it."""
+    predictors = [_predictor(model) for model in mixture.models]
+    joint_ids = [np.argsort(own)[np.count_nonzero(own < 0) :] for own in mixture.own_ids]
+    while True:
+        sentences: list[list[str]] = [[] for _ in range(_BATCH)]
+        growing, states = np.arange(_BATCH), [predictor.begin(_BATCH) for predictor in predictors]
+        for _ in range(max_words):
+            words, chosen = np.empty_like(growing), rng.choice(len(predictors), len(growing), p=mixture.shares)
+            for model, predictor in enumerate(predictors):
+                words[chosen == model] = joint_ids[model][predictor.draw(states[model][chosen == model], rng)]
+            going_on = words != mixture.eos
+            if not going_on.any():
+                break
+            growing, words = growing[going_on], words[going_on]
+            for sentence, word in zip(growing.tolist(), words.tolist(), strict=True):
+                sentences[sentence].append(mixture.words[word])
+            for model, predictor in enumerate(predictors):
+                states[model] = predictor.advance(states[model][going_on], mixture.own_ids[model][words])
+        yield from sentences
 
 
-@kernel
-def _draw_tokens(
-    trie: Trie,
-    masses: _Masses,
-    start: int,
-    eos: int,
-    max_words: int,
-    random: np.ndarray,
-    progress: np.ndarray,
-    tokens: np.ndarray,
-) -> bool:
-    """Fill `tokens`, going on from the state and sentence length in `progress`. Returns whether that worked."""
-    state, length = progress[0], progress[1]
-    for i in range(len(tokens)):
-        tokens[i] = _draw(trie, masses, state, random) if length < max_words else eos
-        if tokens[i] < 0:
-            return False
-        state, length = (start, 0) if tokens[i] == eos else (step(trie, state, tokens[i])[1], length + 1)
-    progress[0], progress[1] = state, length
-    return True
+def _predictor(model: Any) -> Predictor:
+    return ngram_sampling.NgramPredictor(model) if isinstance(model, NgramModel) else model

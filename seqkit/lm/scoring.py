@@ -8,14 +8,17 @@ import numpy as np
 from seqkit.io.files import AnyPath
 from seqkit.io.sentences import Sentences, read_sentences
 from seqkit.io.vocabulary import Vocabulary
+from seqkit.lm.ngram import UNKNOWN_SPELLINGS
 from seqkit.native.threads import ordered_map
 
 
 class LanguageModel(Protocol):
     """What scoring asks of a model. Tokens are sentences of word ids, each ending in `eos`.
 
-    A model that has no probabilities for single words sets `whole_sentences = True`, and may share a sentence's log
-    probability out among its tokens in any way.
+    To be sampled, a model is also a `sampling.Predictor`. One that has no probabilities for single words sets
+    `whole_sentences = True` instead, has a method like `sampling.sample`, and may share a sentence's log probability
+    out among its tokens in any way. A model may have `notes`, a dict that is reported with its perplexity, and
+    `for_rescoring()`, which gives a form of it that is better at ranking hypotheses.
     """
 
     eos: int
@@ -26,6 +29,20 @@ class LanguageModel(Protocol):
 
     def logprobs(self, tokens: np.ndarray) -> np.ndarray:
         """The log10 probability of each token, where -1 is a word outside the vocabulary."""
+
+
+def scores_whole_sentences(model: LanguageModel) -> bool:
+    return getattr(model, "whole_sentences", False)
+
+
+def notes_of(model: LanguageModel) -> dict[str, str | float]:
+    return getattr(model, "notes", {})
+
+
+def word_ids(model: LanguageModel) -> dict[str, int]:
+    """The id of each of a model's words, with its unknown word under every spelling."""
+    index = {word: number for number, word in enumerate(model.vocabulary.words())}
+    return index | dict.fromkeys(UNKNOWN_SPELLINGS if model.unknown >= 0 else (), model.unknown)
 
 
 class LineScore(NamedTuple):
@@ -40,7 +57,7 @@ class Perplexity(NamedTuple):
     oov: int
     logprob: float  # log10
     perplexity: float | None  # None if there are OOV words and the model has no unknown word
-    perplexity_without_oov: float
+    perplexity_without_oov: float | None  # None if there are OOV words and the model scores whole sentences
 
 
 def score_lines(model: LanguageModel, text: AnyPath, *, keyed: bool | None = False) -> Iterator[LineScore]:
@@ -62,7 +79,8 @@ def perplexity(model: LanguageModel, text: AnyPath, *, keyed: bool | None = Fals
         total += float(logprobs.sum())
         of_unknowns += float(logprobs[oov].sum())
     overall = None if unknowns and model.unknown < 0 else _ten_to(-total / tokens)
-    known = _ten_to((of_unknowns - total) / (tokens - unknowns))
+    inseparable = unknowns and scores_whole_sentences(model)
+    known = None if inseparable else _ten_to((of_unknowns - total) / (tokens - unknowns))
     return Perplexity(sentences, tokens - sentences, unknowns, total, overall, known)
 
 

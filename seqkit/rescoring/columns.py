@@ -12,8 +12,8 @@ from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.nbest import Nbest
 from seqkit.io.sentences import BOS, EOS
-from seqkit.lm.kinds import word_ids
-from seqkit.lm.scoring import LanguageModel
+from seqkit.io.vocabulary import Vocabulary
+from seqkit.lm.scoring import LanguageModel, word_ids
 from seqkit.native import kernel
 from seqkit.native.casts import unsigned
 from seqkit.native.threads import ordered_map
@@ -68,11 +68,14 @@ class LanguageScorer:
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
         self._vocabulary, index = model.vocabulary, word_ids(model)
+        if BOS not in index:  # it is a mark in hypotheses, whether the model has it or not
+            index[BOS] = len(self._vocabulary)
+            self._vocabulary = Vocabulary([*self._vocabulary.words(), BOS])
         self._find = Spellings(self._vocabulary.words(), index).find
         self._forms = set(caseless("\n".join(index)).split("\n"))
         self._own = np.append(np.arange(len(self._vocabulary), dtype=np.int32), np.int32(_UNKNOWN))
         self._own[model.unknown] = _UNKNOWN
-        self._own[[index[mark] for mark in (BOS, EOS) if mark in index]] = _MARK
+        self._own[[index[BOS], index[EOS]]] = _MARK
         self._counts: list[tuple[int, int]] = []  # of words and of unknown ones; threads may append at once
 
     def __call__(self, lists: Nbest) -> Sequence[np.ndarray]:

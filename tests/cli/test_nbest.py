@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from seqkit.lm.kinds import Interpolation, read_language_model
+from seqkit.lm.interpolation import Interpolation
+from seqkit.lm.kinds import read_language_model
 from seqkit.scoring.wer import word_errors
 
 LISTS = "u1\t1\t-1.0\ta c\nu1\t2\t-1.2\ta b\nu1\t3\t-3\t\nu2\t1\t-2\tb zz\nu2\t2\t-2.1\t<s> b </s>\n"

@@ -7,7 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from seqkit.lm.mixing import mix, tune_weights
+from seqkit.lm.interpolation import tune_weights
+from seqkit.lm.mixing import mix
 from seqkit.lm.ngram import read_ngram, write_ngram
 from seqkit.lm.pruning import prune
 from seqkit.lm.sampling import sample
