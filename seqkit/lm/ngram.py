@@ -143,17 +143,24 @@ def unpack_ngram(file: ModelFile, prefix: str = "") -> NgramModel:
         file.array(f"{prefix}backoff", np.float32, nodes),
         file.array(f"{prefix}suffix", np.int32, nodes),
     )
+    words = unpack_words(file, prefix)
     with file.parsing():
-        spellings = file.array(f"{prefix}spellings", np.uint8, None).tobytes()
-        words = spellings.decode().split("\n")[:-1]
-        if len(set(words) - {""}) < len(words) or any(blank in spellings for blank in b" \t\r"):
-            raise file.damaged("its words are not distinct words")
         if nodes <= len(words) or not words or not is_sound(trie, len(words)):
             raise file.damaged("its arrays do not form a trie")
         model = NgramModel(words, trie)
     if model.order > MAX_ORDER:
         raise file.damaged(f"its order is above {MAX_ORDER}")
     return model
+
+
+def unpack_words(file: ModelFile, prefix: str = "") -> list[str]:
+    """The words of the array `spellings`, checked."""
+    spellings = file.array(f"{prefix}spellings", np.uint8, None).tobytes()
+    with file.parsing():
+        words = spellings.decode().split("\n")[:-1]
+    if len(set(words) - {""}) < len(words) or any(blank in spellings for blank in b" \t\r"):
+        raise file.damaged("its words are not distinct words")
+    return words
 
 
 @kernel

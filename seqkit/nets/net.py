@@ -1,11 +1,13 @@
 """A trained network, run with numpy."""
 
+import importlib.util
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqkit.errors import InputError
 from seqkit.nets.design import FORMS, STRIDE, Design, Operations, forward, windows
 
 EPSILON = 1e-5  # added to a variance
@@ -86,6 +88,11 @@ class Progress(NamedTuple):
     net: Net
     moments: dict[str, np.ndarray]  # (2, ...) for each weight: the optimiser's running means
     loss: float  # cross-entropy a frame during that epoch, in natural logs
+
+
+def require_torch() -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise InputError("training a network needs PyTorch; install it with: pip install 'seqkit[neural]'")
 
 
 def shapes(design: Design) -> dict[str, tuple[int, ...]]:

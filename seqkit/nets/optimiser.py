@@ -12,6 +12,7 @@ from torch import Tensor
 _MOMENTUM, _SQUARES = 0.9, 0.99  # the share of each running mean that a step keeps
 _DECAY = 0.1  # of the matrices, for a learning rate of one
 _QUINTIC = (3.4445, -4.7750, 2.0315)  # iterating it sends all of (0, 1] to about 1
+_WARM_UP, _COOL_DOWN = 0.03, 0.7  # the shares of the run over which the learning rate rises and falls
 
 
 class Parameter(NamedTuple):
@@ -20,6 +21,12 @@ class Parameter(NamedTuple):
     value: Tensor
     momentum: Tensor
     squares: Tensor
+
+
+def scheduled(step: int, steps: int) -> float:
+    """The learning rate at a step from 1 to `steps`, as a share of its peak."""
+    done = (step - 0.5) / steps
+    return min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN)
 
 
 def adam(parameter: Parameter, gradient: Tensor, rate: float, step: int) -> None:

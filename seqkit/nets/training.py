@@ -27,7 +27,6 @@ from seqkit.nets.optimiser import Parameter
 _PART = 16  # pieces that one thread takes at a time
 _BATCH = (4, 64)  # the fewest and most pieces in a batch
 _STEPS = 1000  # batches are made small enough for this many
-_WARM_UP, _COOL_DOWN = 0.03, 0.7  # the shares of the run over which the learning rate rises and falls
 
 _TORCH = Operations(
     affine=functional.linear,
@@ -80,7 +79,7 @@ def train(
     start: Progress, examples: Examples, epochs: int, learning_rate: float, seed: int, on: Hardware
 ) -> Iterator[Progress]:
     """The state after each further epoch, up to `epochs`."""
-    with _workers() as pool:
+    with workers() as pool:
         trainer = _Trainer(start, examples, on, pool)
         for epoch in range(start.epoch, epochs):
             pieces = examples.pieces(np.random.default_rng([seed, epoch]))
@@ -88,8 +87,7 @@ def train(
             batches = np.array_split(pieces, -(-len(pieces) // size))
             totals = np.zeros(2)
             for step, batch in enumerate(batches, epoch * len(batches) + 1):
-                done = (step - 0.5) / (epochs * len(batches))
-                rate = learning_rate * min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN)
+                rate = learning_rate * optimiser.scheduled(step, epochs * len(batches))
                 totals += trainer.step(batch, rate, step, seed)
             loss = totals[0] / max(totals[1], 1)
             if not np.isfinite(loss):
@@ -98,7 +96,7 @@ def train(
 
 
 @contextmanager
-def _workers() -> Iterator[Executor]:
+def workers() -> Iterator[Executor]:
     """Threads in place of PyTorch's own. They last for the whole run, since a step is too short to start new ones."""
     before = torch.get_num_threads()
     try:

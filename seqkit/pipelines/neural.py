@@ -1,6 +1,5 @@
 """Training a network on the alignment of an acoustic model."""
 
-import importlib.util
 import logging
 from functools import partial
 from typing import NamedTuple
@@ -13,13 +12,12 @@ from seqkit.acoustic.systems import System, write_systems
 from seqkit.acoustic.topology import STATES
 from seqkit.acoustic.tree import roots_of_leaves
 from seqkit.corpus.lexicon import Lexicon
-from seqkit.errors import InputError
 from seqkit.frontend.chain import FrontEnd
 from seqkit.io.files import AnyPath
 from seqkit.native.threads import ordered_map
 from seqkit.nets.design import Design
 from seqkit.nets.examples import Examples
-from seqkit.nets.net import Net
+from seqkit.nets.net import Net, require_torch
 from seqkit.nets.tandem import STREAMS, correlated
 from seqkit.pipelines.schedule import Options, Stage, open_stage
 from seqkit.pipelines.workspace import Checkpoint
@@ -53,8 +51,7 @@ def train_net(
     precision: str = "auto",
 ) -> System:
     """A classifier of the tied states of `previous`, with that model. An interrupted run goes on at its last epoch."""
-    if importlib.util.find_spec("torch") is None:
-        raise InputError("training a network needs PyTorch; install it with: pip install 'seqkit[neural]'")
+    require_torch()
     from seqkit.nets import training
 
     hardware, adapted = training.hardware(device, precision), net.adapt and previous.unadapted is not None
