@@ -1,0 +1,1 @@
+"""Models of symbol streams: causal states, fixed-order chains and context trees."""
