@@ -29,6 +29,13 @@ class Correlations(NamedTuple):
     longest: float
 
 
+class Candidates(NamedTuple):
+    """Those of each frame. The first stands for "unvoiced", and spare places have the score -inf."""
+
+    f0: np.ndarray  # (frames, candidates) Hz
+    scores: np.ndarray  # (frames, candidates)
+
+
 def correlate(options: TrackedOptions, samples: np.ndarray, centres: np.ndarray) -> Correlations:
     """How like its neighbourhood, on both sides, the audio around each of the `centres` is."""
     rate = options.sample_frequency or 0
@@ -46,10 +53,27 @@ def correlate(options: TrackedOptions, samples: np.ndarray, centres: np.ndarray)
 
 def best_path(correlations: Correlations, frame_shift: float) -> np.ndarray:
     """F0 in Hz, or 0 where there is no voicing, (frames,). `frame_shift` is in ms."""
-    f0 = np.empty(len(correlations.values))
-    loud = np.sort(correlations.amplitude)[-1 - min(int(_KNOCK / frame_shift), len(f0) // 4)]
-    _viterbi(correlations, _QUIET * loud, 10 / frame_shift, f0)
-    return f0
+    found = candidates(correlations, frame_shift)
+    return found.f0[np.arange(len(found.f0)), choose(found, frame_shift)]
+
+
+def candidates(correlations: Correlations, frame_shift: float) -> Candidates:
+    """The highest peaks of each frame."""
+    frames, amplitude = len(correlations.values), correlations.amplitude
+    octaves, scores = np.zeros((frames, _CANDIDATES)), np.full((frames, _CANDIDATES), -np.inf)
+    loud = np.sort(amplitude)[-1 - min(int(_KNOCK / frame_shift), frames // 4)]
+    scores[:, 0] = _VOICING + 2 * np.maximum(0.0, 1 - amplitude / (_QUIET * loud))
+    _find_peaks(correlations, octaves, scores)
+    f0 = correlations.rate / correlations.longest * np.exp2(octaves)
+    f0[:, 0] = 0
+    return Candidates(f0, scores)
+
+
+def choose(found: Candidates, frame_shift: float) -> np.ndarray:
+    """Each frame's candidate on the best path, (frames,)."""
+    path = np.empty(len(found.f0), np.int64)
+    _viterbi(np.log2(found.f0.clip(1)), np.array(found.scores, np.float64, order="C"), 10 / frame_shift, path)
+    return path
 
 
 def voicing(correlations: Correlations, f0: np.ndarray) -> np.ndarray:
@@ -104,16 +128,13 @@ def _correlate(samples: np.ndarray, starts: np.ndarray, window: int, out: np.nda
 
 
 @kernel
-def _viterbi(correlations: Correlations, quiet: float, weight: float, f0: np.ndarray) -> None:
-    frames = len(f0)
-    octaves, scores = np.zeros((frames, _CANDIDATES)), np.full((frames, _CANDIDATES), -np.inf)
-    came_from = np.zeros((frames, _CANDIDATES), np.uint8)
-    for t in range(frames):
-        scores[t, 0] = _VOICING + 2 * max(0.0, 1 - correlations.amplitude[t] / quiet)
-        _find_peaks(correlations, t, octaves[t], scores[t])
-        for now in range(_CANDIDATES if t else 0):
+def _viterbi(octaves: np.ndarray, scores: np.ndarray, weight: float, path: np.ndarray) -> None:
+    frames, states = scores.shape
+    came_from = np.zeros((frames, states), np.uint8)
+    for t in range(1, frames):
+        for now in range(states):
             best = -np.inf
-            for before in range(_CANDIDATES):
+            for before in range(states):
                 cost = _JUMP * abs(octaves[t, now] - octaves[t - 1, before])
                 if now == 0 or before == 0:
                     cost = _SWITCH if now != before else 0.0
@@ -122,23 +143,25 @@ def _viterbi(correlations: Correlations, quiet: float, weight: float, f0: np.nda
             scores[t, now] += best
     state = scores[-1].argmax()
     for t in range(frames - 1, -1, -1):
-        f0[t] = correlations.rate / correlations.longest * 2 ** octaves[t, state] if state else 0.0
+        path[t] = state
         state = np.int64(came_from[t, state])
 
 
 @kernel
-def _find_peaks(correlations: Correlations, t: int, octaves: np.ndarray, scores: np.ndarray) -> None:
-    """Put the frame's best peaks after the first candidate, as octaves above the lowest F0."""
-    values = correlations.values[t]
-    for lag in range(1, len(values) - 1):
-        left, middle, right = values[lag - 1], values[lag], values[lag + 1]
-        if middle > _VOICING / 2 and middle > left and middle >= right:
-            offset = 0.5 * (right - left) / ((middle - left) + (middle - right))  # the top of a parabola
-            if correlations.shortest <= lag + offset <= correlations.longest:
-                octave = np.log2(correlations.longest / (lag + offset))
-                score, worst = middle + 0.25 * (right - left) * offset + _OCTAVE * octave, 1 + scores[1:].argmin()
-                if score > scores[worst]:
-                    octaves[worst], scores[worst] = octave, score
+def _find_peaks(correlations: Correlations, octaves: np.ndarray, scores: np.ndarray) -> None:
+    """Put each frame's best peaks after its first candidate, as octaves above the lowest F0."""
+    for t in range(len(scores)):
+        values = correlations.values[t]
+        for lag in range(1, len(values) - 1):
+            left, middle, right = values[lag - 1], values[lag], values[lag + 1]
+            if middle > _VOICING / 2 and middle > left and middle >= right:
+                offset = 0.5 * (right - left) / ((middle - left) + (middle - right))  # the top of a parabola
+                if correlations.shortest <= lag + offset <= correlations.longest:
+                    octave = np.log2(correlations.longest / (lag + offset))
+                    score = middle + 0.25 * (right - left) * offset + _OCTAVE * octave
+                    worst = 1 + scores[t, 1:].argmin()
+                    if score > scores[t, worst]:
+                        octaves[t, worst], scores[t, worst] = octave, score
 
 
 @kernel
