@@ -14,6 +14,7 @@ from seqkit.lm.scoring import LanguageModel
 # For each kind of model file, the module that has its VERSION, and the function there that unpacks it.
 READERS = {
     "ngram": ("seqkit.lm.ngram", "unpack_ngram"),
+    "trf": ("seqkit.lm.trf.model", "unpack_trf"),
     "rnn": ("seqkit.lm.rnn.model", "unpack_rnn"),
 }
 

@@ -45,7 +45,11 @@ def image_format(path: AnyPath) -> str:
 
 
 def draw(scene: Scene, path: AnyPath) -> None:
-    """Write a PNG or SVG file, as its name says. A user's matplotlibrc has no effect."""
+    save_figure(partial(_figure, scene), path)
+
+
+def save_figure(build: Callable[[], Figure], path: AnyPath) -> None:
+    """Write a PNG or SVG file, as its name says. `build` runs in our style, so a user's matplotlibrc has no effect."""
     form = image_format(path)
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]
@@ -57,7 +61,7 @@ def draw(scene: Scene, path: AnyPath) -> None:
         open_output(path) as file,
     ):
         warnings.simplefilter("always")
-        _figure(scene).savefig(file, format=form, dpi=_DPI, metadata={"Date": None} if form == "svg" else None)
+        build().savefig(file, format=form, dpi=_DPI, metadata={"Date": None} if form == "svg" else None)
     if form == "png" and any("Glyph" in str(warning.message) for warning in caught):
         log.warning("some letters are in no font that was tried, and show as boxes; an SVG file keeps them as text")
 
