@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -13,6 +13,12 @@ T = TypeVar("T")
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 MaxSkipped = Annotated[float, typer.Option(min=0, max=1, help="Fail if a larger share of utterances is skipped.")]
+Device = Annotated[
+    str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
+]
+Precision = Annotated[
+    Literal["auto", "float32", "bfloat16"], typer.Option(help="auto takes bfloat16 where the hardware has it.")
+]
 
 
 def single() -> typer.Typer:

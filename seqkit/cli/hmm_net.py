@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
-from seqkit.cli.common import Json, MaxSkipped, Seed, keep_inputs, report
+from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, keep_inputs, report
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 
@@ -27,12 +27,8 @@ def train_net(
     blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Of two layers. [default: 2 to 5]")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help=f"Passes over every third frame. {_BY_DATA}")] = None,
     learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = 0.01,
-    device: Annotated[
-        str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
-    ] = "auto",
-    precision: Annotated[
-        Literal["auto", "float32", "bfloat16"], typer.Option(help="auto takes bfloat16 where the hardware has it.")
-    ] = "auto",
+    device: Device = "auto",
+    precision: Precision = "auto",
     beam: Beam = 10.0,
     retry_beam: RetryBeam = 40.0,
     seed: Seed = 0,
