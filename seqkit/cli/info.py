@@ -55,7 +55,8 @@ def _model(path: str) -> Figures | None:
         return None
     model = read_model(path)
     arrays = {name: f"{array.dtype} {array.shape}" for name, array in sorted(model.arrays.items())}
-    return {"kind": model.kind, "version": model.version, "info": model.info, "arrays": arrays}
+    headline = {name: model.info.get(name) for name in ("states", "entropy_rate") if model.kind == "causal"}
+    return {"kind": model.kind, "version": model.version, **headline, "info": model.info, "arrays": arrays}
 
 
 def _lattices(path: str) -> Figures | None:

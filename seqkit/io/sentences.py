@@ -63,8 +63,7 @@ def read_sentences(
     eos = vocabulary.index(EOS)
     with open_input(path) as file:
         while block := read_block(file, _BLOCK, longest_line):
-            if block.translate(None, _PLAIN):
-                block = _with_plain_spaces(block, name, first_line)
+            block = with_plain_spaces(block, name, first_line)
             if empty and keyed is None:
                 _refuse_keys(block, name)
             data, newlines = np.frombuffer(block, np.uint8), block.count(b"\n")
@@ -84,8 +83,10 @@ def read_sentences(
         raise InputError(f"{name} holds no text; check its path, and the command that wrote it")
 
 
-def _with_plain_spaces(block: bytes, name: str, first_line: int) -> bytes:
+def with_plain_spaces(block: bytes, name: str, first_line: int) -> bytes:
     """Check the encoding, drop byte-order marks, and turn Unicode's other spaces into the ASCII one."""
+    if not block.translate(None, _PLAIN):
+        return block
     lines = (decode_line(raw, name, number) for number, raw in enumerate(block.split(b"\n"), first_line))
     return re.sub(r"[^\S \n]", " ", "\n".join(lines)).encode()
 
