@@ -21,6 +21,11 @@ class Alphabet:
         if self.edges is not None and (len(self.edges) != len(self) - 1 or not np.all(np.diff(self.edges) > 0)):
             raise ValueError("the edges do not fit the bins")
 
+    @classmethod
+    def of(cls, symbols: Sequence[str]) -> "Alphabet":
+        """Spaced only if it has to be."""
+        return cls(tuple(symbols), spaced=any(len(symbol) > 1 for symbol in symbols))
+
     def __len__(self) -> int:
         return len(self.symbols)
 
@@ -60,8 +65,7 @@ class Sequences(NamedTuple):
         if any(part.dtype.kind == "f" for part in parts):
             raise InputError("real numbers are no symbols; put them into bins with `seqkit.causal.bins.quantise`")
         values, ids = np.unique(np.concatenate(parts), return_inverse=True)
-        symbols = tuple(map(str, values.tolist()))
-        alphabet = Alphabet(symbols, spaced=any(len(symbol) > 1 for symbol in symbols))
+        alphabet = Alphabet.of([str(value) for value in values.tolist()])
         return cls(alphabet, ids.astype(np.int32), bounds_of([len(part) for part in parts]))
 
     def check(self, symbols: int) -> None:

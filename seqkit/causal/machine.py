@@ -87,14 +87,14 @@ class Machine:
 
     def sample(self, length: int, rng: "np.random.Generator") -> np.ndarray:
         """The ids of `length` symbols, from a state drawn from the stationary distribution."""
-        ids = np.empty(length, np.int32)
-        state = int(np.searchsorted(self._reach, rng.random() * self._reach[-1], side="right"))
-        _emit(self.arcs, self.probability, state, rng.random(length), ids)
-        return ids
+        return walk(self.arcs, self.probability, self.occupancy, length, rng)
 
-    @cached_property
-    def _reach(self) -> np.ndarray:
-        return np.cumsum(self.occupancy)
+
+def walk(arcs: Arcs, probability: np.ndarray, start: np.ndarray, length: int, rng: "np.random.Generator") -> np.ndarray:
+    """The symbols along a random path, from a state drawn by the probabilities `start`."""
+    ids = np.empty(length, np.int32)
+    _emit(arcs, probability, int(rng.choice(len(start), p=start)), rng.random(length), ids)
+    return ids
 
 
 def follow(arcs: Arcs, entries: Entries, data: Sequences, outcomes: np.ndarray | None = None) -> np.ndarray:

@@ -9,6 +9,7 @@ MAX_LENGTH = 64  # symbols in a history
 MAX_HISTORIES = 50_000_000  # of all lengths together
 MAX_SIGNIFICANCE = 0.25  # a chi-squared below its mean then passes without a p-value
 MAX_BINS = 65_536
+MAX_SAMPLE = 100_000_000  # symbols in one drawn sequence
 
 
 class Options(NamedTuple):

@@ -26,11 +26,12 @@ def save(model: Model, path: AnyPath) -> None:
 
 
 def load(path: AnyPath) -> Model:
-    return from_file(read_model(path, KIND, VERSION))
+    return from_file(read_model(path))
 
 
 def from_file(file: ModelFile) -> Model:
-    """`load`, for a file that is open and known to be of our kind."""
+    """`load`, for a file that is already open."""
+    file.expect(KIND, VERSION)
     with file.parsing():
         alphabet = Alphabet.from_description(file.info)
         reader = {"cssr": _machine, "rcs": _machine, "chain": _machine, "vlmm": _tree, "ctw": _tree}

@@ -2,13 +2,13 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from seqkit.causal import reconstruction, trees
-from seqkit.causal.alphabet import Sequences
+from seqkit.causal.alphabet import Alphabet, Sequences
 from seqkit.causal.histories import count_histories
 from seqkit.causal.options import DEFAULTS, KINDS, MAX_LENGTH, MAX_SIGNIFICANCE, USED_BY, Options
 from seqkit.causal.storage import Model
@@ -44,14 +44,8 @@ def default_length(data: Sequences) -> int:
 
 def score(model: Model, data: Sequences, max_unknown: float = MAX_SKIPPED) -> dict[str, Any]:
     """The cost of all the data in bits. A symbol outside the model's alphabet costs as much as one never seen there."""
-    known, size = data.within(model.alphabet), len(data.ids)
-    strange = known.ids == len(model.alphabet)
-    if unknown := int(np.count_nonzero(strange)):
-        example = data.alphabet.symbols[data.ids[strange.argmax()]]
-        finding = f"{unknown} of {size} symbols, such as '{example[:40]}', are not in the model's alphabet"
-        if unknown > max_unknown * size:
-            raise InputError(f"{finding}; check that the symbols are parted as in training, or raise --max-unknown")
-        log.warning("%s", finding)
+    known, unknown = _translate(data, model.alphabet, max_unknown)
+    size = len(data.ids)
     bits = abs(float(model.log_probabilities(known).sum()))
     counts = {"sequences": len(data.bounds) - 1, "symbols": size, "unknown_symbols": unknown}
     return counts | {"bits": bits, "bits_per_symbol": bits / size, "perplexity": 2 ** (bits / size)}
@@ -66,19 +60,38 @@ def hold_out(data: Sequences, share: float = 0.1) -> tuple[Sequences, Sequences]
     return head, data._replace(ids=data.ids[cut:], bounds=np.append(0, bounds[bounds > cut] - cut))
 
 
-def sweep(data: Sequences, held_out: Sequences, settings: Iterable[Options]) -> Iterator[dict[str, Any]]:
-    """A row of figures for each setting at each length from 1 to its `max_length`. One that fails has an `error`."""
+def sweep(data: Sequences, held_out: Sequences, settings: Sequence[Options]) -> list[dict[str, Any]]:
+    """A row of figures for each setting at each length from 1 to its `max_length`, or to the first with an `error`."""
     for options in settings:
         _check(options)
-        for length in range(1, (default_length(data) if options.max_length is None else options.max_length) + 1):
+    held_out, rows = _translate(held_out, data.alphabet, MAX_SKIPPED)[0], []
+    for options in settings:
+        longest = default_length(data) if options.max_length is None else options.max_length
+        for length in range(min(longest, 1), longest + 1):
             row: dict[str, Any] = {"kind": options.kind, "max_length": length}
             row |= {"resolution": options.resolution} if options.kind == "rcs" else {}
             try:
                 model = _fit(data, options._replace(max_length=length))
             except InputError as error:
-                yield row | {"error": str(error)}
-            else:
-                yield row | model.figures() | {"held_out_bits": -float(model.log_probabilities(held_out).mean())}
+                rows.append(row | {"error": str(error)})
+                break
+            rows.append(row | model.figures() | {"held_out_bits": abs(float(model.log_probabilities(held_out).mean()))})
+    if all("error" in row for row in rows):
+        raise InputError(rows[0]["error"])
+    return rows
+
+
+def _translate(data: Sequences, alphabet: Alphabet, max_unknown: float) -> tuple[Sequences, int]:
+    """The data under a model's alphabet, and the number of its symbols that are not in it."""
+    known = data.within(alphabet)
+    strange = known.ids == len(alphabet)
+    if unknown := int(np.count_nonzero(strange)):
+        example = data.alphabet.symbols[data.ids[strange.argmax()]]
+        finding = f"{unknown} of {len(strange)} symbols, such as '{example[:40]}', are not in the model's alphabet"
+        if unknown > max_unknown * len(strange):
+            raise InputError(f"{finding}; check that they are parted as in training, or score with --max-unknown 1")
+        log.warning("%s", finding)
+    return known, unknown
 
 
 def _fit(data: Sequences, options: Options) -> Model:
