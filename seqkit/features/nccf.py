@@ -14,7 +14,7 @@ _WINDOW = 0.020  # seconds
 _KNOCK = 100  # ms: so much of the loudest sound may be no speech
 _CANDIDATES = 8  # of a frame; the first stands for "unvoiced"
 # Scores and costs, on the scale of a correlation and for steps of 10 ms.
-_VOICING = 0.45  # the score of "unvoiced"
+VOICING = 0.45  # the score of "unvoiced"
 _QUIET = 0.03  # below this share of the loud frames' amplitude, that score rises
 _OCTAVE = 0.04  # favours the period over its multiples
 _JUMP = 0.5  # for each octave between frames
@@ -62,7 +62,7 @@ def candidates(correlations: Correlations, frame_shift: float) -> Candidates:
     frames, amplitude = len(correlations.values), correlations.amplitude
     octaves, scores = np.zeros((frames, _CANDIDATES)), np.full((frames, _CANDIDATES), -np.inf)
     loud = np.sort(amplitude)[-1 - min(int(_KNOCK / frame_shift), frames // 4)]
-    scores[:, 0] = _VOICING + 2 * np.maximum(0.0, 1 - amplitude / (_QUIET * loud))
+    scores[:, 0] = VOICING + 2 * np.maximum(0.0, 1 - amplitude / (_QUIET * loud))
     _find_peaks(correlations, octaves, scores)
     f0 = correlations.rate / correlations.longest * np.exp2(octaves)
     f0[:, 0] = 0
@@ -154,7 +154,7 @@ def _find_peaks(correlations: Correlations, octaves: np.ndarray, scores: np.ndar
         values = correlations.values[t]
         for lag in range(1, len(values) - 1):
             left, middle, right = values[lag - 1], values[lag], values[lag + 1]
-            if middle > _VOICING / 2 and middle > left and middle >= right:
+            if middle > VOICING / 2 and middle > left and middle >= right:
                 offset = 0.5 * (right - left) / ((middle - left) + (middle - right))  # the top of a parabola
                 if correlations.shortest <= lag + offset <= correlations.longest:
                     octave = np.log2(correlations.longest / (lag + offset))
