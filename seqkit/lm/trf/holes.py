@@ -12,8 +12,11 @@ from seqkit.lm.trf.features import Features
 from seqkit.lm.trf.index import Index, build_index, look_up
 from seqkit.lm.trf.templates import BLANK, CLASS, WORD, keys_of, offsets_of, slots_of, values_of
 from seqkit.native import kernel, lanes
-from seqkit.native.casts import float32, signed, unsigned
+from seqkit.native.casts import float32, signed
 from seqkit.native.threads import ordered_map
+
+_A_CACHE_LINE = 8  # fillers
+_LONG = 100  # fillers; such lists are few and often read, so their weights tend to be in the cache
 
 
 class Holes(NamedTuple):
@@ -68,10 +71,16 @@ def add_scores(
     holes: Holes, weights: np.ndarray, cells: np.ndarray, row: int, heat: float, found: np.ndarray, scores: np.ndarray
 ) -> None:
     """Add to each candidate the weights of the features that it would fire in `row`, all but unigrams times `heat`."""
-    count = look_up(holes.index, cells, row, row + 1, found)
+    count, fillers = look_up(holes.index, cells, row, row + 1, found), holes.fillers
+    # All lists are sent for, and then their weights, so that the waits for memory overlap.
     for hole in range(count):
-        lanes.prefetch(holes.fillers, 2 * signed(found[hole, 0]))
+        for filler in range(signed(found[hole, 0]), signed(found[hole, 1]), _A_CACHE_LINE):
+            lanes.prefetch(fillers, 2 * filler)
+    for hole in range(count):
+        if found[hole, 1] - found[hole, 0] < _LONG:
+            for filler in range(found[hole, 0], found[hole, 1]):
+                lanes.prefetch(weights, signed(fillers[filler, 1]))
     for hole in range(count):
         scale = float32(1.0 if holes.alone[hole] else heat)
         for filler in range(found[hole, 0], found[hole, 1]):
-            scores[holes.fillers[unsigned(filler), 0]] += scale * weights[holes.fillers[unsigned(filler), 1]]
+            scores[fillers[filler, 0]] += scale * weights[fillers[filler, 1]]
