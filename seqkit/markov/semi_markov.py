@@ -31,6 +31,7 @@ class _Trellis(NamedTuple):
 
     emitted: np.ndarray  # (pdfs, frames)
     durations: np.ndarray  # (states, longest)
+    last_durations: np.ndarray  # and those of the visit that holds the last frame
     windows: np.ndarray  # (states, 2)
     enter: np.ndarray  # (states, frames + 1) log probability of the frames before t and a visit that begins at t
     leave: np.ndarray  # (states, frames + 1) and of those frames and a visit that ends at t
@@ -57,10 +58,16 @@ def forward_backward(
 
 
 def viterbi(
-    graph: Graph, durations: np.ndarray, loglikes: np.ndarray, windows: np.ndarray | None = None
+    graph: Graph, durations: np.ndarray, loglikes: np.ndarray, windows: np.ndarray | None = None, cut_off: bool = False
 ) -> tuple[float, Visits]:
-    """The likeliest path and its log probability, or -inf and no visits. Arguments are as for `forward_backward`."""
+    """The likeliest path and its log probability, or -inf and no visits. Arguments are as for `forward_backward`.
+
+    Under `cut_off` the last visit may go on beyond the last frame.
+    """
     trellis = _trellis(graph, durations, loglikes, windows)
+    if cut_off:
+        at_least = np.logaddexp.accumulate(trellis.durations[:, ::-1], axis=1)[:, ::-1]
+        trellis = trellis._replace(last_durations=at_least.copy())
     total = _forward(graph, trellis, False)
     backwards = Visits(np.empty(len(loglikes), np.int32), np.empty(len(loglikes), np.int32))
     count = int(_trace(graph, trellis, backwards)) if total > -np.inf else 0
@@ -95,13 +102,14 @@ def _trellis(graph: Graph, durations: np.ndarray, loglikes: np.ndarray, windows:
     enter, leave = np.full((2, states, frames + 1), -np.inf)
     emitted, durations = (np.array(table, np.float64, order="C") for table in (loglikes.T, durations))
     windows = np.array(np.clip(windows, 0, frames), np.int64, order="C")
-    return _Trellis(emitted, durations, windows, enter, leave, np.empty(durations.shape[1]))
+    return _Trellis(emitted, durations, durations, windows, enter, leave, np.empty(durations.shape[1]))
 
 
 @kernel
 def _visits_ending(graph: Graph, trellis: _Trellis, state: int, t: int) -> int:
     """Score the visits to `state` that end at t: `terms[d - 1]` for d frames. Returns how many there are."""
-    emitted, enter, durations = trellis.emitted[graph.pdf[state]], trellis.enter[state], trellis.durations[state]
+    emitted, enter = trellis.emitted[graph.pdf[state]], trellis.enter[state]
+    durations = trellis.durations[state] if t < len(emitted) else trellis.last_durations[state]
     count, total = min(t - trellis.windows[state, 0], len(durations)), 0.0
     for k in range(count):
         total += emitted[t - 1 - k]

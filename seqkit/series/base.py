@@ -1,6 +1,7 @@
 """What every model of a series can do. The names are hmmlearn's."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.native.threads import ordered_map
-from seqkit.series.options import Options
+from seqkit.series.options import LENGTH, MAX_LENGTH, Options
 from seqkit.series.sequences import Sequences, as_sequences
 
+T = TypeVar("T")
 Shapes = dict[str, tuple[int | None, ...]]
 
 
@@ -23,6 +25,7 @@ class SeriesModel(Options):
 
     kind: ClassVar[str]
     restarts: int = 1
+    restart: int = 0  # which of them this is
     dim: int = 0  # until it is trained
     history: list[float]  # the objective at each iteration of training
     notes: dict[str, Any]  # where its data came from: columns, a sample rate
@@ -59,15 +62,19 @@ class SeriesModel(Options):
         if warm_start:
             self._improve(self._checked(values, lengths))
             return self
-        data = self._long_enough(as_sequences(values, lengths, path))
+        return self.fit_sequences(as_sequences(values, lengths, path))
+
+    def fit_sequences(self, data: Sequences) -> Self:
+        """`fit` afresh, on data that is already checked."""
+        self._long_enough(data)
 
         def train(restart: int) -> tuple[float, Self]:
             model = self.untrained()
-            model.dim = data.values.shape[1]
+            model.dim, model.restart = data.values.shape[1], restart
             model._start(data, np.random.default_rng([self.seed, restart]))
             return model._improve(data), model
 
-        _, best = max(ordered_map(train, range(self.restarts)), key=lambda trained: trained[0])
+        _, best = max(map_all(train, range(self.restarts)), key=lambda trained: trained[0])
         self.__dict__ = best.__dict__
         return self
 
@@ -149,3 +156,15 @@ def check_probabilities(model: SeriesModel, *names: str) -> None:
         table = getattr(model, name)
         if (table < 0).any() or (np.abs(table.sum(axis=-1) - 1) > 1e-6).any():
             raise InputError(f"'{name}' must hold probabilities that add up to one")
+
+
+def sample_length(length: int | None) -> int:
+    """For a model that does not end by itself."""
+    if length is not None and not 1 <= length <= MAX_LENGTH:
+        raise InputError(f"the length is {length}, but it must be from 1 to {MAX_LENGTH}")
+    return length or LENGTH
+
+
+def map_all(function: Callable[[Any], T], items: Sequence) -> Iterator[T]:
+    """`ordered_map`, which would cost a single item more than many a whole fit takes."""
+    return ordered_map(function, items) if len(items) > 1 else map(function, items)

@@ -35,9 +35,8 @@ class SeriesClassifier:
             raise InputError(f"there are {len(names)} labels for {len(data.lengths)} sequences")
 
         def train(name: str) -> tuple[str, SeriesModel]:
-            own, model = data.where(names == name), design.untrained()
             try:
-                return name, model.fit(own.values, own.lengths, path=own.path)
+                return name, design.untrained().fit_sequences(data.where(names == name))
             except InputError as error:
                 raise InputError(f"class '{name}': {error}") from None
 

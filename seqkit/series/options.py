@@ -9,6 +9,7 @@ from seqkit.errors import InputError
 T = TypeVar("T")
 
 MAX_STATES = 1000
+LENGTH, MAX_LENGTH = 1000, 100_000_000  # of a sample
 
 
 class Rule(NamedTuple):
@@ -56,6 +57,7 @@ class ChainOptions(Options):
     num_iters: int = option(100, "Most iterations of training.")
     tolerance: float = option(1e-5, "Stop at an iteration that gains less, in nats a sample.")
     restarts: int = option(1, "Train from so many starts, and keep the best.", 1, 1000)
+    pseudo_count: float = option(0.1, "Added to each table of counts, so that nothing unseen is impossible.")
 
 
 @dataclass(kw_only=True, eq=False)

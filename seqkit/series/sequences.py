@@ -14,6 +14,7 @@ class Sequences(NamedTuple):
     values: np.ndarray  # (samples, dim) float64, finite and C-contiguous
     lengths: np.ndarray  # (sequences,) int64, each 1 or more
     path: np.ndarray | None = None  # (samples,) int64 states from which training is to start
+    pool: np.ndarray | None = None  # the values of all classes, where these are one's: its model must score them too
 
     @property
     def first(self) -> np.ndarray:
@@ -29,10 +30,15 @@ class Sequences(NamedTuple):
         """Each sequence's part of the values, or of any array with a row for each sample."""
         return np.split(self.values if rows is None else rows, self.first[1:-1])
 
+    def past(self, order: int, at_start: bool = False) -> np.ndarray:
+        """(order, dim) for a sample to continue, the latest first: the end of the data, or else its beginning."""
+        return (self.values[:order] if at_start else self.values[len(self.values) - order :])[::-1].copy()
+
     def where(self, keep: np.ndarray) -> "Sequences":
         """The sequences for which `keep`, (sequences,), is true."""
         rows = np.repeat(keep, self.lengths)
-        return Sequences(self.values[rows], self.lengths[keep], None if self.path is None else self.path[rows])
+        path = None if self.path is None else self.path[rows]
+        return Sequences(self.values[rows], self.lengths[keep], path, self.values)
 
 
 def as_sequences(values: ArrayLike, lengths: ArrayLike | None = None, path: ArrayLike | None = None) -> Sequences:
@@ -58,10 +64,13 @@ def as_sequences(values: ArrayLike, lengths: ArrayLike | None = None, path: Arra
 def quantisation_steps(values: np.ndarray) -> np.ndarray:
     """(dim,) the spacing of the grid on which each column lies, or 0 where values seldom repeat."""
     steps = np.zeros(values.shape[1])
-    for d, column in enumerate(values[:: 1 + len(values) // 20_000].T):
-        levels, counts = np.unique(column, return_counts=True)
-        repeated = counts > 1
-        if len(levels) > 1 and counts[repeated].sum() > len(column) / 10:
-            gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
-            steps[d] = np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:])[repeated], counts[repeated]))
+    if len(values) > 20_000:  # at random, since a stride could fall in step with a periodic series
+        values = values[np.random.default_rng(0).choice(len(values), 20_000, replace=False)]
+    columns = np.sort(values.T)
+    for d in np.flatnonzero(
+        ((columns[:, 1:] == columns[:, :-1]).sum(axis=1) > len(values) / 20) & (np.ptp(columns, 1) > 0)
+    ):
+        levels, counts = np.unique(columns[d], return_counts=True)
+        gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
+        steps[d] = np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts - 1))
     return steps
