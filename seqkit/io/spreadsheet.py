@@ -20,6 +20,7 @@ _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", 
 _SUMMARIES = frozenset(("total", "totals", "grand total", "sum", "mean", "average"))
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _RANGE = re.compile(r"(\d{1,9}) *- *(\d{1,9})?")
+_LEAVE_OUT = "Mend or remove the row, or leave the column out with --columns."
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Sheet:
             raise InputError(f"{self._place(-1, column)} has '{labels[-1]}', so the row seems a summary; remove it")
         return labels
 
-    def numbers(self, columns: Sequence[int]) -> np.ndarray:
+    def numbers(self, columns: Sequence[int], remedy: str = _LEAVE_OUT) -> np.ndarray:
         """(rows, columns) float64, all finite."""
         cells = [row[column] for row in self.rows for column in columns]
         plain = "\0".join(cells).replace("−", "-").replace("_", "?")  # `float` would take 1_0
@@ -86,10 +87,8 @@ class Sheet:
         values = np.fromiter(map(_float, plain.split("\0")), np.float64, len(cells)).reshape(-1, len(columns))
         if len(bad := np.argwhere(~np.isfinite(values))):
             row, column = bad[0, 0], columns[bad[0, 1]]
-            raise InputError(
-                f"{self._place(row, column)} has '{self.rows[row][column]:.40}', which is not a number. Mend or "
-                "remove the row, or leave the column out with --columns."
-            )
+            found = self.rows[row][column]
+            raise InputError(f"{self._place(row, column)} has '{found:.40}', which is not a number. {remedy}")
         return values
 
     def _place(self, row: int, column: int) -> str:
