@@ -71,6 +71,9 @@ def sample(
     out: Lines = "-",
     count: Annotated[int, typer.Option("--count", "-n", min=1, max=2**62, help="Sentences to draw.")] = 10,
     max_words: Annotated[int, typer.Option(min=1, max=2**31, help="Cut a sentence off at this length.")] = 1000,
+    length: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Draw among the sentences of just so many words. N-grams only.")
+    ] = None,
     others: Others = None,
     mix: Mix = None,
     seed: Seed = 0,
@@ -85,7 +88,15 @@ def sample(
     from seqkit.lm import sampling
 
     refuse_models([out])
-    sentences = sampling.sample(_read([lm, *(others or ())], mix, []), seed=seed, max_words=max_words)
+    if length is None:
+        sentences = sampling.sample(_read([lm, *(others or ())], mix, []), seed=seed, max_words=max_words)
+    elif others or mix:
+        raise typer.BadParameter("--length takes one n-gram model; join several with `seqkit lm mix` first")
+    else:
+        from seqkit.lm.ngram import read_ngram
+        from seqkit.mers.sentences import sample_of_length
+
+        sentences = sample_of_length(read_ngram(lm), length, count, seed=seed)
     write_lines(out, map(" ".join, islice(sentences, count)))
 
 
