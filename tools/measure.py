@@ -40,15 +40,15 @@ def _run(command, options):
     return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def print_table(header, rows):
+def print_table(header, rows, *, padded=True):
     """Print a Markdown table, with three significant digits or more for each float."""
 
     def cell(value):
         return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}" if isinstance(value, float) else str(value)
 
     lines = [list(header), *([cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
+    widths = [max(map(len, column)) if padded else 0 for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * max(width, 3) for width in widths])
     for line in lines:
         print("| " + " | ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)) + " |", flush=True)
 

@@ -1,0 +1,33 @@
+"""`seqkit lexicon`."""
+
+from functools import partial
+
+from cases import Case
+
+
+def entries(count, inputs, out):
+    """Evenly spaced lines of the lexicon. Past its end, compounds of two of them."""
+    rows = [line.split() for line in (inputs["corpus"] / "lexicon.txt").read_text().splitlines() if line[0].isalpha()]
+    count = inputs.amount(count)
+    with open(out, "w") as file:
+        for number in range(count):
+            lap, place = divmod(number * max(1, len(rows) // count), len(rows))
+            first, second = rows[place], rows[(place + 1000 * lap) % len(rows)] if lap else [""]
+            print(first[0] + second[0], " ".join(first[1:] + second[1:]), sep="\t", file=file)
+
+
+INPUTS = {"lexicon": partial(entries, 5000), "new-words": "cut -f1 @lexicon | rev >@@"}
+SHARED = {
+    "g2p.mdl": "seqkit lexicon train-g2p @lexicon @@",
+    "g2p.fst": "phonetisaurus train --model @@ @lexicon",
+}
+CASES = [
+    Case(
+        "lexicon train-g2p @lexicon out", "5,000 words", {"Phonetisaurus": "phonetisaurus train --model out @lexicon"}
+    ),
+    Case(
+        "lexicon guess @g2p.mdl @new-words out",
+        "5,000 words",
+        {"Phonetisaurus": "phonetisaurus predict --casing ignore --model @g2p.fst <@new-words"},
+    ),
+]
