@@ -60,8 +60,8 @@ def as_examples(known: Labelled, negatives: Labelled | None = None) -> Examples:
 def read_training_sheet(path: str, columns: Columns) -> tuple[Labelled, dict[str, Any]]:
     """The examples, and their layout, by which `read_test_sheet` finds the same columns."""
     sheet = _open(path, columns)
-    label, group = _one(sheet, columns.label), _one(sheet, columns.group)
-    if label is None and (label := next((c for c in map(sheet.named, LABEL_TITLES) if c is not None), None)) is None:
+    label, group = one_column(sheet, columns.label), one_column(sheet, columns.group)
+    if label is None and (label := sheet.first_named(LABEL_TITLES)) is None:
         raise InputError(f"say which column of {sheet.name} has the classes, by name or number: --label-column")
     if columns.features:
         features = sheet.select(columns.features)
@@ -69,27 +69,36 @@ def read_training_sheet(path: str, columns: Columns) -> tuple[Labelled, dict[str
         features = [c for c in range(sheet.width) if c not in (label, group) and (not sheet.header or sheet.header[c])]
     if label in features or not features:
         raise InputError(f"{sheet.name}: the features must be other columns than the label's; see --columns")
+    groups = None if group is None else sheet.labels(group)
+    return Labelled(sheet.numbers(features), sheet.labels(label), groups), layout_of(sheet, features)
+
+
+def layout_of(sheet: Sheet, features: list[int]) -> dict[str, Any]:
     names = [sheet.header[column] for column in features] if sheet.header else None
-    layout = {"width": sheet.width, "numbers": [column + 1 for column in features], "names": names}
-    return Labelled(
-        sheet.numbers(features), sheet.labels(label), None if group is None else sheet.labels(group)
-    ), layout
+    return {"width": sheet.width, "numbers": [column + 1 for column in features], "names": names}
+
+
+def recorded_columns(sheet: Sheet, layout: Any, label: int | None) -> list[int] | None:
+    """The columns that `layout_of` noted in the training data, if they can be told in this sheet."""
+    if sheet.header and layout.get("names"):
+        if missing := [name for name in layout["names"] if sheet.named(name) is None]:
+            raise InputError(f"{sheet.name} has no column '{missing[0]}', as the training data had; give --columns")
+        return [sheet.named(name) or 0 for name in layout["names"]]
+    if sheet.width == layout.get("width") and label not in [number - 1 for number in layout["numbers"]]:
+        return sheet.select(",".join(map(str, layout["numbers"])))
+    return None
 
 
 def read_test_sheet(path: str, columns: Columns, dim: int, layout: Any) -> tuple[np.ndarray, list[str] | None]:
     """The examples and, if a column is given for them, their labels. `layout` is None for a model of a table."""
     layout = layout or {}
     sheet = _open(path, columns, *layout.get("names") or ())
-    label = _one(sheet, columns.label)
+    label = one_column(sheet, columns.label)
     others = [column for column in range(sheet.width) if column != label]
     if columns.features:
         features = sheet.select(columns.features)
-    elif sheet.header and layout.get("names"):
-        if missing := [name for name in layout["names"] if sheet.named(name) is None]:
-            raise InputError(f"{sheet.name} has no column '{missing[0]}', as the training data had; give --columns")
-        features = [sheet.named(name) or 0 for name in layout["names"]]
-    elif sheet.width == layout.get("width") and label not in [number - 1 for number in layout["numbers"]]:
-        features = sheet.select(",".join(map(str, layout["numbers"])))
+    elif recorded := recorded_columns(sheet, layout, label):
+        features = recorded
     elif len(others) == dim:
         features = others
     else:
@@ -102,7 +111,7 @@ def _open(path: str, columns: Columns, *titles: str) -> Sheet:
     return read_sheet(path, columns.header, [*filter(None, named), *filter(None, titles), *LABEL_TITLES])
 
 
-def _one(sheet: Sheet, wanted: str | None) -> int | None:
+def one_column(sheet: Sheet, wanted: str | None) -> int | None:
     if wanted is not None and len(sheet.select(wanted)) != 1:
         raise InputError(f"'{wanted}' names several columns, where one is needed")
     return None if wanted is None else sheet.select(wanted)[0]
@@ -113,7 +122,7 @@ def table_rows(spec: str, labels: str | None, tally: Tally) -> Iterator[tuple[st
 
     The table `labels` has one label for the whole entry, or one for each row.
     """
-    known, dim = _read_labels(labels) if labels else None, 0
+    known, dim = read_labels(labels) if labels else None, 0
     for key, item in read_table(spec, tally=tally):
         if not isinstance(item, np.ndarray) or item.ndim > 2:
             raise InputError(f"{spec}: '{key}' is not a vector or a matrix")
@@ -138,7 +147,7 @@ def read_training_table(spec: str, labels: str, groups: str | None, tally: Tally
     entries = list(table_rows(spec, labels, tally))
     names = {key: key for key, _, _ in entries}
     if groups:
-        found = _read_labels(groups)
+        found = read_labels(groups)
         if missing := [key for key in names if len(found.get(key, ())) != 1]:
             raise InputError(f"{groups} needs a line with the key '{missing[0]}' and its one group, as in utt2spk")
         names = {key: found[key][0] for key in names}
@@ -151,7 +160,7 @@ def read_training_table(spec: str, labels: str, groups: str | None, tally: Tally
     )
 
 
-def _read_labels(spec: str) -> Mapping[str, list[str]]:
+def read_labels(spec: str) -> Mapping[str, list[str]]:
     """Words, or integers such as `hmm align --targets` writes."""
     if not _TABLE.search(spec):
         return dict(read_tokens(spec))

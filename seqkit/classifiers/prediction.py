@@ -44,7 +44,7 @@ def classify_sheet(model: Classifier, path: str, columns: Columns, outputs: Outp
         write_sheet(outputs.decisions, model.machines, decisions)
     if outputs.labels:
         write_lines(outputs.labels, labels)
-    _warn_of_strangers(model, set(truth or ()))
+    warn_of_strangers(model.classes, set(truth or ()))
     return Errors(len(truth or ()), sum(map(str.__ne__, labels, truth or ())))
 
 
@@ -67,7 +67,7 @@ def classify_table(model: Classifier, spec: str, truths: str | None, outputs: Ou
                     table[key] = (values if ndim == 2 else values[0]).astype(np.float32)
             examples, wrong = examples + len(truth), wrong + sum(map(str.__ne__, labels, truth))
             seen.update(truth)
-    _warn_of_strangers(model, seen)
+    warn_of_strangers(model.classes, seen)
     return Errors(examples, wrong)
 
 
@@ -79,6 +79,6 @@ def decide_each(model: Classifier, entries: Iterable[tuple[Entry, np.ndarray]]) 
         yield from zip(names, parts, strict=True)
 
 
-def _warn_of_strangers(model: Classifier, labels: set[str]) -> None:
-    if strangers := sorted(labels.difference(model.classes)):
+def warn_of_strangers(classes: list[str], labels: set[str]) -> None:
+    if strangers := sorted(labels.difference(classes)):
         log.warning("the model lacks the classes %s, whose examples count as wrong", ", ".join(strangers[:10]))

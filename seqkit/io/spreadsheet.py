@@ -46,6 +46,22 @@ class Sheet:
                 return found[0]
         return None
 
+    def first_named(self, names: Iterable[str]) -> int | None:
+        return next((column for column in map(self.named, names) if column is not None), None)
+
+    def present(self, columns: Sequence[int]) -> np.ndarray:
+        """(rows,) whether a row has a value in all these columns, and no blank, NA or the like."""
+        found = np.ones(len(self.rows), bool)
+        for column in columns:
+            cells = [row[column] for row in self.rows]
+            marks = {cell for cell in cells if not cell[-1:].isdigit()}
+            if marks := {mark for mark in marks if _folded(mark) in _MISSING and "inf" not in _folded(mark)}:
+                found &= [cell not in marks for cell in cells]
+        return found
+
+    def subset(self, rows: Sequence[int]) -> "Sheet":
+        return Sheet(self.name, self.header, [self.rows[row] for row in rows], [self.lines[row] for row in rows])
+
     def select(self, wanted: str) -> list[int]:
         """The columns in a list of names, numbers and ranges, such as `F1,F2,7-9,12-`."""
         columns: list[int] = []

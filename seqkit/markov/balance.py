@@ -2,7 +2,8 @@
 
 Only the rates between different states are used, and never 1 - P(stay), so rare moves keep their precision down to
 1e-280. States on thin paths are eliminated exactly. What remains is solved by the elimination of Grassmann, Taksar and
-Heyman (1985) if it is small, and otherwise by multilevel aggregation (Horton and Leutenegger, 1994).
+Heyman (1985) if it is small, and otherwise by Gauss-Seidel, with multilevel aggregation (Horton and Leutenegger, 1994)
+where that is slow.
 """
 
 from typing import NamedTuple
@@ -42,8 +43,7 @@ def balance(states: int, source: np.ndarray, target: np.ndarray, rate: np.ndarra
     if states == 1:
         return np.ones(1)
     flows, rounds = _merge(states, source, target, rate)[0], []
-    rng = np.random.default_rng(0) if states > _DENSE else None
-    while rng and flows.states > _DENSE and (gone := _thin_states(flows, rng)).mean() > 0.05:
+    while flows.states > _DENSE and (gone := _thin_states(flows)).mean() > 0.05:
         entering = gone[flows.target]
         rounds.append((gone, _Flows(flows.states, *(array[entering] for array in flows[1:])), flows.leaving()))
         flows = _bypass(flows, gone)
@@ -64,12 +64,12 @@ def _merge(states: int, source: np.ndarray, target: np.ndarray, rate: np.ndarray
     return _Flows(states, pairs % states, pairs // states, summed), index
 
 
-def _thin_states(flows: _Flows, rng: "np.random.Generator") -> np.ndarray:
+def _thin_states(flows: _Flows) -> np.ndarray:
     """A mask of states, no two of them neighbours, that can be bypassed without adding to the arcs."""
     ins, outs = np.bincount(flows.target), np.bincount(flows.source)
     thin = ins * outs <= ins + outs
     both = thin[flows.source] & thin[flows.target]
-    one, other, rank = flows.source[both], flows.target[both], rng.permutation(flows.states)
+    one, other, rank = flows.source[both], flows.target[both], np.random.default_rng(0).permutation(flows.states)
     thin[np.where(rank[one] < rank[other], one, other)] = False
     return thin
 
@@ -93,10 +93,22 @@ def _bypass(flows: _Flows, gone: np.ndarray) -> _Flows:
 
 def _iterate(flows: _Flows) -> np.ndarray:
     shares = np.full(flows.states, 1 / flows.states)
+    if flows.states <= _DENSE:
+        return _cycle(flows, shares, [], 0)
+    # Sweeps alone serve a chain that mixes fast. They would also come to rest, wrongly, in one that is nearly
+    # disconnected, so they are trusted only if two starts lead to the same place.
+    other, leaving = np.random.default_rng(0).random(flows.states), flows.leaving()
+    gap, last_gap = 2.0, np.inf
+    while gap < last_gap / 2:
+        _sweep(flows, leaving, shares)
+        _sweep(flows, leaving, other)
+        gap, last_gap = np.abs(shares - other).sum(), gap
+        if gap < _TOLERANCE:
+            return shares
     groupings: list[_Grouping] = []
     for _ in range(_MAX_CYCLES):
         before, shares = shares, _cycle(flows, shares, groupings, 0)
-        if flows.states <= _DENSE or np.abs(shares - before).sum() < _TOLERANCE:
+        if np.abs(shares - before).sum() < _TOLERANCE:
             return shares
     return _factorise(flows, int(shares.argmax()))
 

@@ -100,9 +100,11 @@ def _for_trellis(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> tuple
 
 @kernel
 def _in_order(spans: np.ndarray, samples: int) -> bool:
+    done = 0
     for i in range(len(spans)):
-        if not (spans[i - 1, 1] if i else 0) <= spans[i, 0] < spans[i, 1] <= samples:
+        if not done <= spans[i, 0] < spans[i, 1] <= samples:
             return False
+        done = spans[i, 1]
     return True
 
 

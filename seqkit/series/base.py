@@ -24,6 +24,7 @@ class SeriesModel(Options):
     """
 
     kind: ClassVar[str]
+    follows_paths: ClassVar[bool] = False  # whether training can start from given states
     restarts: int = 1
     restart: int = 0  # which of them this is
     dim: int = 0  # until it is trained
@@ -67,6 +68,8 @@ class SeriesModel(Options):
     def fit_sequences(self, data: Sequences) -> Self:
         """`fit` afresh, on data that is already checked."""
         self._long_enough(data)
+        if data.path is not None and not self.follows_paths:
+            raise InputError(f"a model of kind {self.kind} cannot start from given states")
 
         def train(restart: int) -> tuple[float, Self]:
             model = self.untrained()
@@ -134,7 +137,7 @@ class SeriesModel(Options):
         return self._posteriors(data).argmax(axis=1)
 
     def _posteriors(self, data: Sequences) -> np.ndarray:
-        raise InputError(f"a model of kind {self.kind} has no hidden states to give probabilities of")
+        raise InputError(f"a model of kind {self.kind} has no discrete hidden states")
 
     def _checked(self, values: ArrayLike, lengths: ArrayLike | None) -> Sequences:
         self.check()

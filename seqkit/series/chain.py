@@ -31,6 +31,7 @@ class Batch(NamedTuple):
 
 
 class HiddenModel(ChainOptions, SeriesModel):
+    follows_paths = True
     initial: np.ndarray  # (states,)
     transitions: np.ndarray  # (states, states) from the row's state to the column's
     ending: np.ndarray  # (states,) the chance that a sequence ends instead. It ends a sample, and enters no score

@@ -9,6 +9,7 @@ from seqkit.errors import InputError
 T = TypeVar("T")
 
 MAX_STATES = 1000
+MAX_GAP = 1.5  # in usual steps of a time column
 LENGTH, MAX_LENGTH = 1000, 100_000_000  # of a sample
 
 

@@ -135,7 +135,7 @@ def draw_gaussians(
 
 
 def normalised(counts: np.ndarray, pseudo_count: float = 0, allowed: np.ndarray | None = None) -> np.ndarray:
-    """Each row of `counts` as probabilities, after `pseudo_count` is shared out among the entries that are `allowed`."""
+    """Each row of `counts` as probabilities, with `pseudo_count` shared out among its `allowed` entries."""
     allowed = np.ones(counts.shape, bool) if allowed is None else allowed
     counts = (counts + (pseudo_count + 1e-100) / allowed.sum(axis=-1, keepdims=True)) * allowed
     return np.maximum(counts / counts.sum(axis=-1, keepdims=True), dense.LEAST * allowed)

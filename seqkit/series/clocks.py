@@ -1,0 +1,105 @@
+"""Columns of a spreadsheet that count time or rows: telling them from measurements, and reading their times."""
+
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+
+from seqkit.errors import InputError
+from seqkit.io.spreadsheet import Sheet
+
+log = logging.getLogger(__name__)
+
+_CALENDAR = re.compile(r"|unnamed: \d+|\.\.\.\d+|date|date ?time|time ?stamp|year|month|day|hour|minute|quarter|week")
+# These may also name a measurement, such as a reaction time or a share index, so their values have to agree.
+_COUNTER = re.compile(
+    r"(elapsed |sample |row |frame )?(t|time|times|timestep|seconds?|secs?|ms|index|idx|i|n|id|#|row|frame|sample|step"
+    r"|number|no|nr|epoch|tick|period|trial|run|subject)( .*)?"
+)
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{4}-\d\d$|\d+:\d\d")
+_PARTS = re.compile(r"(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?(?:[ T]+(.*))?")
+_EVIDENCE = 10  # steps, fewer than which could rise by chance
+
+
+def is_clock(sheet: Sheet, column: int, order: np.ndarray, within: np.ndarray) -> bool:
+    """Whether a column counts time or rows. `order` lists the rows by sequence, and `within` marks steps inside one."""
+    title = re.sub(r"[\W_]+", " ", sheet.header[column]).strip().casefold() if sheet.header else None
+    if sheet.header and (_CALENDAR.fullmatch(title or "") or _CALENDAR.fullmatch(sheet.header[column].casefold())):
+        return True
+    if _DATE.match(sheet.rows[0][column].strip()):
+        return True
+    titled = bool(title and _COUNTER.fullmatch(title))
+    if (times := read_times(sheet.subset(order[:2000].tolist()), column)) is None:
+        return titled
+    steps = np.diff(times)[within[: len(times) - 1]]
+    if titled and max(np.sum(steps >= 0), np.sum(steps <= 0)) >= 0.8 * len(steps):
+        return True
+    if titled:
+        log.warning("%s is not in order, so it is taken for a measurement; see --time-column", describe(sheet, column))
+    if len(steps) < (2 if column == 0 else _EVIDENCE) or not (usual := np.median(steps)):
+        return False
+    even = np.mean(np.abs(steps - usual) <= 1e-3 * abs(usual)) >= 0.8
+    rising = len(steps) >= _EVIDENCE and (steps > 0).all()
+    if rising and not even and column:
+        log.warning("%s only ever rises; if it is a time, say so with --time-column", describe(sheet, column))
+    return bool(even or (rising and column == 0))
+
+
+def describe(sheet: Sheet, column: int) -> str:
+    return f"column {column + 1}" + (f" ({sheet.header[column]})" if sheet.header and sheet.header[column] else "")
+
+
+def read_times(sheet: Sheet, column: int) -> np.ndarray | None:
+    """(rows,) numbers, or dates and times of day in seconds. NaN for a blank; None if the column holds other things."""
+    known = sheet.present([column])
+    sheet, times = sheet if known.all() else sheet.subset(np.flatnonzero(known).tolist()), np.full(len(known), np.nan)
+    cells, readings = [row[column].strip() for row in sheet.rows], []
+    if cells and re.fullmatch(r"(19|20)\d{6}", cells[0]):  # such as 20240131
+        readings = _readings(cells, _iso)
+    if cells and not readings:
+        try:
+            readings = [sheet.numbers([column])[:, 0]]
+        except InputError:
+            readings = _readings(cells, _iso) or _readings(cells, _time_of_day) or _readings(cells, _dated, _dated_us)
+    if not readings:
+        return None
+    # 01/02/2024 can be read in two ways. The right one moves on more evenly.
+    times[known] = min(readings, key=lambda seconds: np.abs(np.diff(seconds)).sum())
+    return times
+
+
+def _readings(cells: list[str], *parsers: Callable[[str], float]) -> list[np.ndarray]:
+    found = []
+    for parse in parsers:
+        with suppress(ValueError, OverflowError):
+            found.append(np.array([parse(cell) for cell in cells]))
+    return found
+
+
+def _iso(cell: str) -> float:
+    moment = datetime.fromisoformat(cell)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _time_of_day(cell: str) -> float:
+    clock = cell.upper().replace(",", ".")
+    parts = [float(part) for part in clock.rstrip(" APM").split(":")]
+    if clock.endswith("M"):
+        parts[0] = parts[0] % 12 + 12 * clock.endswith("PM")
+    return sum(part * unit for part, unit in zip(parts, (3600, 60, 1)[: len(parts)], strict=True))
+
+
+def _dated(cell: str, month_first: bool = False) -> float:
+    if not (parts := _PARTS.fullmatch(cell)):
+        raise ValueError(cell)
+    year, month, day = (int(part or 1) for part in parts.groups()[:3])
+    if len(parts[1]) < 4:
+        year, month, day = (day, year, month) if month_first else (day, month, year)
+    return datetime(year + 2000 * (year < 100), month, day, tzinfo=UTC).timestamp() + _time_of_day(parts[4] or "0")
+
+
+def _dated_us(cell: str) -> float:
+    return _dated(cell, month_first=True)

@@ -1,0 +1,182 @@
+"""What the commands do with the data that they have read, and how they write the results."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqkit.classifiers.inputs import is_table
+from seqkit.classifiers.prediction import warn_of_strangers
+from seqkit.errors import InputError
+from seqkit.io.audio import EXTENSIONS, Wave, write_wav
+from seqkit.io.files import open_output
+from seqkit.io.tables import write_table
+from seqkit.series.base import SeriesModel
+from seqkit.series.classes import SeriesClassifier
+from seqkit.series.data import Data, Reading
+from seqkit.series.files import members
+from seqkit.series.options import MAX_LENGTH
+
+Model = SeriesModel | SeriesClassifier
+
+
+class Scores(NamedTuple):
+    """For each key of the data."""
+
+    keys: list[str]
+    samples: np.ndarray  # (keys,) that were scored
+    loglikes: np.ndarray  # (keys, classes), with one column for a single model
+    predicted: list[str] | None
+    labels: list[str] | None
+    used: np.ndarray  # (keys,) the column of the true class where that is known, and else of the likeliest
+
+    def figures(self) -> dict[str, Any]:
+        total, samples = float(self.loglikes[np.arange(len(self.used)), self.used].sum()), int(self.samples.sum())
+        figures = {"sequences": len(self.keys), "samples": samples, "log_likelihood": total}
+        figures["nats_per_sample"] = total / samples
+        if self.predicted and self.labels:
+            wrong = sum(map(str.__ne__, self.predicted, self.labels))
+            figures |= {"wrong": wrong, "error": 100 * wrong / len(self.keys)}
+        return figures
+
+
+def reading_for(model: Model, reading: Reading) -> Reading:
+    """`reading` with what this model, trained or not, asks of its data."""
+    first, shortest = members(model)[0], max(member.shortest for member in members(model))
+    discrete = getattr(first, "discrete", False)
+    return reading._replace(shortest=shortest, discrete=discrete, notes=first.notes if first.dim else None)
+
+
+def train(design: SeriesModel, data: Data) -> Model:
+    """A model with the options of `design`, or one for each class if the data has labels."""
+    design.notes, (values, lengths, path, _) = data.notes, data.sequences
+    if data.labels is None:
+        return design.fit_sequences(data.sequences)
+    return SeriesClassifier.fit(design, values, lengths, data.labels, path=path)
+
+
+def summary(model: Model, data: Data) -> dict[str, Any]:
+    first, (samples, dim) = members(model)[0], data.sequences.values.shape
+    figures = {"kind": first.kind, "sequences": len(data.keys), "samples": samples, "dimensions": dim}
+    if isinstance(model, SeriesClassifier):
+        figures["classes"] = len(model.classes)
+    if iterations := max(len(member.history) for member in members(model)):
+        figures["iterations"] = iterations
+    return figures
+
+
+def score(model: Model, data: Data) -> Scores:
+    (values, lengths, *_), units = data.sequences, data.units
+    keys, samples = [data.keys[unit] for unit in units], np.add.reduceat(lengths - members(model)[0].context, units)
+    if isinstance(model, SeriesModel):
+        loglikes = np.add.reduceat(model.score_sequences(values, lengths), units)[:, None]
+        return Scores(keys, samples, loglikes, None, None, np.zeros(len(keys), int))
+    loglikes = np.add.reduceat(model.score_classes(values, lengths), units)
+    used, labels = loglikes.argmax(axis=1), data.labels and [data.labels[unit] for unit in units]
+    predicted = [model.classes[best] for best in used]
+    if labels:
+        warn_of_strangers(model.classes, set(labels))
+        numbers = {name: number for number, name in enumerate(model.classes)}
+        used = np.array([numbers.get(label, best) for label, best in zip(labels, used, strict=True)])
+    return Scores(keys, samples, loglikes, predicted, labels, used)
+
+
+def decode(model: Model, data: Data, method: str) -> list[np.ndarray]:
+    """`predict` or `predict_proba` for each sequence, under the model of its true class or else its likeliest."""
+    owner = np.zeros(len(data.keys), int)
+    if isinstance(model, SeriesClassifier):
+        owner = np.repeat(score(model, data).used, np.diff(data.units, append=len(owner)))
+    found: dict[int, np.ndarray] = {}
+    for number in np.unique(owner):
+        own = data.sequences.where(owner == number)
+        rows = getattr(members(model)[number], method)(own.values, own.lengths)
+        found |= zip(np.flatnonzero(owner == number).tolist(), own.split(rows), strict=True)
+    return [found[number] for number in range(len(owner))]
+
+
+def choose_class(model: Model, label: str | None) -> SeriesModel:
+    if isinstance(model, SeriesModel):
+        if label is not None:
+            raise InputError("the model was trained without labels, so it has no --label")
+        return model
+    if label not in model.models:
+        raise InputError(f"choose one of the model's classes with --label: {', '.join(model.classes[:20])}")
+    return model.models[label]
+
+
+def draw(
+    model: SeriesModel, length: int | None, count: int, seed: int, paths: Data | None, choices: dict[str, Any]
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The values and the states of `count` sequences by key, or of so many along each of `paths`."""
+    plans = {f"sample-{number + 1}": choices for number in range(count)}
+    if paths:
+        plans = {
+            key + f"-{number + 1}" * (count > 1): choices | {"path": path[:, 0]}
+            for key, path in zip(paths.keys, paths.sequences.split(), strict=True)
+            for number in range(count)
+        }
+    if len(plans) * (length or 1) > MAX_LENGTH:
+        raise InputError(f"that would be more than {MAX_LENGTH} samples in all; lower --count or --length")
+    # The first has the seed itself, as in Python, and no other shares its numbers with any of another seed.
+    drawn = {key: model.sample(length, seed=seed + (n << 64), **own) for n, (key, own) in enumerate(plans.items())}
+    return {key: values for key, (values, _) in drawn.items()}, {key: states for key, (_, states) in drawn.items()}
+
+
+def write_scores(path: str, scores: Scores, model: Model) -> None:
+    """CSV with a row for each key."""
+    names = model.classes if isinstance(model, SeriesClassifier) else ["log_likelihood"]
+    rows = zip(scores.keys, scores.samples.tolist(), *scores.loglikes.T.tolist(), strict=True)
+    _write_rows(path, [["sequence", "samples", *names], *rows], ",")
+
+
+def write_by_sample(out: str, data: Data, parts: list[np.ndarray]) -> None:
+    """Write something for each sample: by key, or else a line for each row of the input, with NA for one skipped."""
+    if is_table(out) or data.rows is None:
+        with write_table(out, text=not is_table(out)) as table:
+            for first, stop in zip(data.units, [*data.units[1:], len(parts)], strict=True):
+                table[data.keys[first]] = np.concatenate(parts[first:stop])
+        return
+    values = np.concatenate(parts).reshape(len(data.rows), -1)
+    rows = [["NA"] * values.shape[1]] * data.size
+    for row, cells in zip(data.rows.tolist(), _cells(values, "%.7g"), strict=True):
+        rows[row] = cells
+    _write_rows(out, rows, _separator(out))
+
+
+def write_samples(out: str, samples: Mapping[str, np.ndarray], notes: dict[str, Any]) -> None:
+    """Write (samples, dim) arrays or paths: as a table, as a recording, or in a form that `read_data` reads back."""
+    first, words = next(iter(samples.values())), notes.get("symbols")
+    if is_table(out):
+        with write_table(out) as table:
+            for key, values in samples.items():
+                table[key] = [words[int(code)] for code in values[:, 0]] if words else values
+    elif out.lower().endswith(EXTENSIONS):
+        if "rate" not in notes or len(samples) > 1 or not out.lower().endswith(".wav"):
+            raise InputError("audio is written as one WAV file, from a model that was trained on audio")
+        write_wav(out, Wave(first[:, 0], notes["rate"]))
+    else:
+        rows, separator = list[list[str]](), _separator(out)
+        named = separator == "," and len(samples) > 1
+        for key, values in samples.items():
+            cells = [[words[int(code)]] for code in values[:, 0]] if words else _cells(values, "%.12g")
+            rows += [[key, *row] for row in cells] if named else [[]] * bool(rows) + cells
+        if separator == ",":
+            titles = notes.get("columns", {}).get("names") or [f"x{d + 1}" for d in range(first[0].size)]
+            rows.insert(0, ["sequence"] * named + titles)
+        _write_rows(out, rows, separator)
+
+
+def _cells(values: np.ndarray, form: str) -> list[list[str]]:
+    return [[form % value for value in row] for row in values.reshape(len(values), -1).tolist()]
+
+
+def _separator(path: str) -> str:
+    return "," if path.lower().removesuffix(".gz").endswith(".csv") else " "
+
+
+def _write_rows(path: str, rows: Iterable[Iterable], separator: str) -> None:
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    with open_output(path) as file:
+        file.write(text.getvalue().encode())
