@@ -94,6 +94,7 @@ def train_trf(
 
     Example: seqkit lm train-trf --plot progress.png corpus.txt trf.mdl
     """
+    from seqkit.io.guard import check_output
     from seqkit.lm.class_file import classes_of, read_classes
     from seqkit.lm.trf import training
 
@@ -112,6 +113,7 @@ def train_trf(
         from seqkit.plots.trf_progress import draw_progress
 
         image_format(plot)
+        check_output(plot)
         watch = partial(draw_progress, path=plot)
     labels = read_classes(classes) if classes else None
     text = _read(texts, vocab, keys, min_count)

@@ -14,7 +14,7 @@ from seqkit.lm.trf.features import Features, Moments
 from seqkit.lm.trf.lengths import sampling_prior
 from seqkit.lm.trf.options import TrfOptions
 from seqkit.lm.trf.sampler import DRAWS, build_field, growth_odds, run_chain, scratch_for
-from seqkit.lm.trf.templates import Grid, lay_out
+from seqkit.lm.trf.templates import COLUMNS, WORD, Grid, lay_out, rows_of
 from seqkit.native import kernel
 from seqkit.native.casts import float32
 
@@ -63,6 +63,7 @@ class Approximation:
         lengths = 1 + random.choice(len(shares), options.num_samples, p=self.prior)
         grid = lay_out(random.integers(len(classes), size=lengths.sum()), lengths, classes, room=len(shares))
         self.state = State(self._field.weights, np.arange(len(shares)) * np.log(len(classes)), grid.cells, grid.lengths)
+        self._starts = grid.starts
         bounds = np.linspace(0, options.num_samples, min(options.num_chains, options.num_samples) + 1).astype(int)
         self._runs = list(map(slice, bounds[:-1], bounds[1:]))
         self._grids = [Grid(grid.cells, grid.starts[run], grid.lengths[run]) for run in self._runs]
@@ -103,6 +104,19 @@ class Approximation:
         )
         state.zeta[:] -= state.zeta[0]
         return np.sum([draws.accepted for draws in drawn], axis=0)
+
+    def restore(self, saved: State) -> bool:
+        """Go on from a state of the same shapes, unless its sentences could not have been drawn."""
+        longest = len(self.prior)
+        if not 1 <= saved.lengths.min() <= saved.lengths.max() <= longest:
+            return False
+        words = saved.cells[WORD::COLUMNS][rows_of(self._starts, saved.lengths)]
+        if words.max() >= len(self._classes):
+            return False
+        checked = saved._replace(cells=lay_out(words, saved.lengths, self._classes, room=longest).cells)
+        for own, array in zip(self.state, checked, strict=True):
+            own[:] = array
+        return True
 
     def log_z(self) -> np.ndarray:
         """The normalisers as now estimated. That of one word is exact."""

@@ -95,7 +95,7 @@ class TrfModel:
         notes = {
             "normalisers": f"annealed importance sampling, {num_chains} chains of {num_steps} steps",
             "log_weight_spread": float(self.shares @ full.spread),
-            "ratio_to_quarter_run": float(np.exp(self.shares @ (full.log_z - brief.log_z) / tokens)),
+            "perplexity_over_quarter_run": float(np.exp(self.shares @ (full.log_z - brief.log_z) / tokens)),
         }
         return dataclasses.replace(self, log_z=full.log_z, notes=notes)
 

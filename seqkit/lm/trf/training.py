@@ -13,7 +13,7 @@ from seqkit.io.files import AnyPath
 from seqkit.io.sentences import read_sentences
 from seqkit.lm.checkpoints import Checkpoints, digest_of
 from seqkit.lm.common_words import CommonText
-from seqkit.lm.trf.approximation import Approximation
+from seqkit.lm.trf.approximation import Approximation, State
 from seqkit.lm.trf.features import extract
 from seqkit.lm.trf.lengths import length_shares, length_terms
 from seqkit.lm.trf.model import FROM_TRAINING, LONGEST, TrfModel, write_trf
@@ -135,10 +135,9 @@ def _resume(checkpoints: Checkpoints, search: Approximation, num_iters: int) -> 
     if not (saved := checkpoints.load()):
         return []
     reports = list(map(Report._make, saved.array("reports", np.float64, None, len(Report._fields)).tolist()))
-    if reports[-1].iteration >= num_iters:
+    state = State(*(saved.array(name, own.dtype, len(own)) for name, own in search.state._asdict().items()))
+    if not (reports and 0 < reports[-1].iteration < num_iters and search.restore(state)):
         return []
-    for name, array in search.state._asdict().items():
-        array[:] = saved.array(name, array.dtype, len(array))
     log.info("going on from the checkpoint at iteration %d", reports[-1].iteration)
     return reports
 
