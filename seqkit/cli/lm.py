@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seqkit.cli import lm_queries, lm_trf
+from seqkit.cli import lm_queries, lm_rnn, lm_trf
 from seqkit.cli.common import group
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, numbers
 from seqkit.errors import InputError
@@ -151,6 +151,7 @@ def _size(text: str) -> int:
     return int(float(match[1]) * 1024 ** (2 + "MGT".index(match[2])))
 
 
+app.command()(lm_rnn.train_rnn)
 app.command()(lm_trf.classes)
 app.command()(lm_trf.train_trf)
 app.command()(lm_trf.normalize)

@@ -1,0 +1,1 @@
+"""Recurrent language models: trained with PyTorch, and run with numpy."""
