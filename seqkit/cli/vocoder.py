@@ -1,12 +1,12 @@
 """`seqkit vocoder`: speech to parameters and back."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from seqkit.cli.common import MaxSkipped, Seed, group, progress
 from seqkit.cli.feature_options import AllowUpsample, Channel
-from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
+from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.features.options import TRACKERS
 
 app = group("Turn speech into vocoder parameters and back.")
@@ -69,20 +69,11 @@ def synthesize(
 
     Example: seqkit vocoder synthesize params.ark resynthesised
     """
-    from seqkit.native.threads import ordered_map
+    from functools import partial
+
+    from seqkit.io.wave_output import write_each
     from seqkit.synthesis import waveform
     from seqkit.synthesis.parameters import read_parameters
 
-    def speak(entry: tuple[str, Any]) -> tuple[str, Any]:
-        try:
-            return entry[0], waveform.synthesize(entry[1], method, seed)
-        except UtteranceError as error:
-            return entry[0], error
-
-    with waveform.write_waves(output) as put, Tally(max_skipped) as tally:
-        for key, wave in progress(ordered_map(speak, read_parameters(parameters, tally)), "Synthesising"):
-            if isinstance(wave, UtteranceError):
-                tally.skip(key, wave)
-            else:
-                put(key, wave)
-                tally.done += 1
+    speak, tally = partial(waveform.synthesize, method=method, seed=seed), Tally(max_skipped)
+    write_each(speak, progress(read_parameters(parameters, tally), "Synthesising"), output, tally)

@@ -81,9 +81,9 @@ def say(
     Example: echo 'It costs $4.50, Dr. Smith.' | seqkit voice say voice.mdl - hello.wav
     """
     keep_inputs([voice, text], [out])
+    from seqkit.io.wave_output import write_waves
     from seqkit.synthesis.speaking import read_script, speak
     from seqkit.synthesis.voice import read_voice
-    from seqkit.synthesis.waveform import write_waves
 
     speaker, prose = read_voice(voice), out == "-" or out.lower().endswith(".wav")
     with write_waves(out) as put, Tally(max_skipped) as tally:

@@ -24,7 +24,7 @@ Audio: TypeAlias = "TableEntry | AudioEntry"
 
 HIGHEST_RATE = 16000  # Hz, for a corpus whose rate is ours to choose
 _BLOCK = 60  # seconds of a long recording that are in memory at once
-_BATCH = 120  # seconds of audio in one item of the pool
+BATCH = 120  # seconds of audio in one item of the pool
 
 
 class Extraction(NamedTuple):
@@ -68,21 +68,23 @@ def extract_timed(entries: Iterable[Audio], job: Extraction, tally: Tally) -> It
 
 def batches(entries: Iterable[Audio]) -> Iterator[list[Audio]]:
     """Short utterances share an item, since handing one over costs as much as analysing a second of audio."""
-    return batched(entries, lambda entry: max(rough_seconds(entry), _BATCH / 256), _BATCH)
+    return batched(entries, lambda entry: max(rough_seconds(entry), BATCH / 256), BATCH)
 
 
 def rough_seconds(entry: Audio) -> float:
     """A guess at the duration that opens no file."""
-    if isinstance(entry, TableEntry):
-        value = getattr(entry.fetch, "args", [None])[0]  # a path, where the entry has one
-    elif entry.segment is None:
-        value = entry.value
-    else:
-        return _BATCH if entry.segment.end is None else entry.segment.end - entry.segment.start
+    if not isinstance(entry, TableEntry) and entry.segment is not None:
+        return BATCH if entry.segment.end is None else entry.segment.end - entry.segment.start
     try:
-        return os.path.getsize(value) / 32000 if isinstance(value, str) else _BATCH
+        return os.path.getsize(path_of(entry)) / 32000
     except (OSError, ValueError):  # a command, or a part of an archive
-        return _BATCH
+        return BATCH
+
+
+def path_of(entry: Audio) -> str:
+    """The path of its recording, where it has one."""
+    value = getattr(entry.fetch, "args", [None])[0] if isinstance(entry, TableEntry) else entry.value
+    return value if isinstance(value, str) else ""
 
 
 def extract_batch(job: Extraction, entries: list[Audio]) -> list[Outcome]:
@@ -101,7 +103,7 @@ def _outcome(job: Extraction, entry: Audio) -> Outcome:
     try:
         if job.warps is not None and key not in job.warps:
             raise UtteranceError("--vtln-map has no factor for it, or for its speaker")
-        rate, options, samples = _samples(job, entry)
+        rate, options, samples = samples_of(job, entry)
         if samples is not None and job.warps is not None:
             frames = compute_warped(counted(samples), options, [job.warps[key]], key)[0]
         elif samples is not None:
@@ -116,13 +118,13 @@ def extract_warped(job: Extraction, entry: Audio, warps: Sequence[float], blocks
 
     Any thread may call it. Raises `UtteranceError` if the utterance is unusable.
     """
-    rate, options, samples = _samples(job, entry)
+    rate, options, samples = samples_of(job, entry)
     if samples is None:
         raise too_low(entry.where, entry.key, rate, options.sample_frequency)
     return compute_warped(islice(samples, blocks), options, warps, entry.key)  # `blocks` of a long recording
 
 
-def _samples(job: Extraction, entry: Audio) -> tuple[int, Options, Iterable[np.ndarray] | None]:
+def samples_of(job: Extraction, entry: Audio) -> tuple[int, Options, Iterable[np.ndarray] | None]:
     """The recording's rate, options that have a rate, and blocks of audio at that: None if its own is too low."""
     blocks = _blocks(entry, job.channel)
     first = next(blocks)

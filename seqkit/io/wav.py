@@ -91,14 +91,22 @@ def _before_metadata(file: IO[bytes], start: int, end: int) -> int:
 
 def encode_wav(samples: np.ndarray, rate: int) -> bytes:
     """A 16-bit WAV file of (samples,) or (samples, channels) on the 16-bit scale. Kaldi reads no other width."""
+    data = encode_samples(samples)
+    return wav_header(len(data), rate, samples.shape[1] if samples.ndim == 2 else 1) + data
+
+
+def encode_samples(samples: np.ndarray) -> bytes:
     if not np.isfinite(samples).all():
         raise InputError("the audio to be written holds NaN or infinity")
     rounded = np.rint(samples)
     if clipped := np.count_nonzero(np.abs(rounded) > 32768):
         log.warning("%d samples lay outside the 16-bit range and were clipped", clipped)
-    data = rounded.clip(-32768, 32767).astype("<i2").tobytes()
-    if len(data) >= 0x7FFF0000:
+    return rounded.clip(-32768, 32767).astype("<i2").tobytes()
+
+
+def wav_header(size: int, rate: int, channels: int) -> bytes:
+    """What goes before `size` bytes from `encode_samples`."""
+    if size >= 0x7FFF0000:
         raise InputError("the audio is too long for a WAV file (2 GB); cut it into parts")
-    channels = samples.shape[1] if samples.ndim == 2 else 1
     form = struct.pack("<IHHIIHH", 16, 1, channels, rate, 2 * channels * rate, 2 * channels, 16)
-    return b"RIFF%bWAVEfmt %bdata%b%b" % (struct.pack("<I", 36 + len(data)), form, struct.pack("<I", len(data)), data)
+    return b"RIFF%bWAVEfmt %bdata%b" % (struct.pack("<I", 36 + size), form, struct.pack("<I", size))

@@ -4,24 +4,18 @@ Each pitch period is a pulse and a stretch of noise, mixed by the aperiodicity a
 of that moment. A mel-cepstrum gives that filter's phase directly, so a period costs only two FFTs.
 """
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from seqkit.errors import InputError, UtteranceError
-from seqkit.io.audio import EXTENSIONS, Wave, write_wav
-from seqkit.io.files import output_folder
-from seqkit.io.tables import write_table
-from seqkit.io.wav import encode_wav
+from seqkit.io.audio import Wave
+from seqkit.io.wave_output import unclipped
 from seqkit.native import kernel
 from seqkit.synthesis import melcepstrum
 from seqkit.synthesis.aperiodicity import fast_size, noise_share
 from seqkit.synthesis.parameters import Parameters
 
-PEAK = 32000.0  # louder speech is scaled down to this
 _LOWEST_F0 = 40.0  # Hz
 _UNVOICED_F0 = 200.0  # Hz: how often the filter is renewed where there is only noise
 _RESPONSE = 0.048  # seconds that a period and its ringing may last
@@ -47,10 +41,9 @@ def synthesize(parameters: Parameters, method: str = "world", seed: int = 0) -> 
         samples = mlsa_filter(excitation, parameters.mcep, melcepstrum.alpha_for(parameters.rate), parameters.shift)
     else:
         raise InputError(f"the filter is '{method}'; choose world or mlsa")
-    peak = np.abs(samples).max(initial=0)
-    if not np.isfinite(peak):
+    if not np.isfinite(samples).all():
         raise UtteranceError("its mel-cepstra are far beyond those of any sound")
-    return Wave(samples * (PEAK / peak) if peak > PEAK else samples, parameters.rate)
+    return unclipped(Wave(samples, parameters.rate))
 
 
 def _periods(parameters: Parameters) -> _Periods:
@@ -121,32 +114,3 @@ def _overlap_add(rows: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
         part = out[starts[row] :]
         for n in range(rows.shape[1]):
             part[n] += rows[row, n]
-
-
-@contextmanager
-def write_waves(out: str) -> Iterator[Callable[[str, Wave], None]]:
-    """Gives `put(key, wave)`, for a table such as `ark:-`, one file `x.wav` or `-`, or else a folder of KEY.wav."""
-    if out.startswith(("ark:", "ark,", "scp:", "scp,")) or out.endswith((".ark", ".scp")):
-        with write_table(out) as table:
-            yield table.__setitem__
-    elif out == "-" or out.lower().endswith(".wav"):
-        held: list[Wave] = []
-
-        def hold(key: str, wave: Wave) -> None:
-            if held:
-                raise InputError(f"{out} holds one utterance, and '{key}' is a second; name a folder instead")
-            held.append(wave)
-
-        yield hold
-        if held:
-            write_wav(out, held[0])
-    elif os.path.isfile(out) or out.lower().endswith(EXTENSIONS):
-        raise InputError(f"{out} is a file, but speech is written as WAV; name a folder, or a file that ends in .wav")
-    else:
-
-        def put(key: str, wave: Wave) -> None:
-            with create(key, ".wav") as file:
-                file.write(encode_wav(*wave))
-
-        with output_folder(out) as create:
-            yield put
