@@ -1,0 +1,99 @@
+"""`seqkit tube`: the probabilistic acoustic tube, from speech to parameters and back."""
+
+from typing import Annotated, Any
+
+import typer
+
+from seqkit.cli.common import MaxSkipped, Seed, group, keep_inputs, progress
+from seqkit.cli.feature_options import AllowUpsample, Channel, with_options
+from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.tube.options import Modulation, Polarity, Request, TubeOptions
+
+app = group("Fit the probabilistic acoustic tube: pitch, glottal closures, voice and breath.")
+
+
+@app.command()
+@with_options(TubeOptions)
+def analyze(
+    audio: Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")],
+    output: Annotated[str, typer.Argument(metavar="PARAMETERS", help="Output, e.g. params.ark or ark,t:-.")],
+    closures: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write each key and its glottal closures, in seconds.")
+    ] = None,
+    cepstra: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="Write the vocal tract's cepstra alone, as features.")
+    ] = None,
+    voiced: Annotated[
+        str | None, typer.Option(metavar="OUT", help="Write the voice: a folder for KEY.wav, one x.wav, or a table.")
+    ] = None,
+    breath: Annotated[str | None, typer.Option(metavar="OUT", help="Write the audio less the voice.")] = None,
+    enhanced: Annotated[
+        str | None, typer.Option(metavar="OUT", help="Write the audio without its background noise.")
+    ] = None,
+    modulation: Annotated[
+        Modulation, typer.Option(help="Within a frame: none (PAT2), one for all harmonics, or random (PAT3).")
+    ] = Request.modulation,
+    polarity: Annotated[Polarity, typer.Option(help="Positive if closures point down.")] = Request.polarity,
+    channel: Channel = -1,
+    allow_upsample: AllowUpsample = False,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+    *,
+    given: dict[str, Any],
+) -> None:
+    """Write a matrix for each recording, with a row for each frame of the features.
+
+    \b
+    Columns: 0 voicing, 1 F0 (Hz), 2 group delay (ms), 3-5 glottal formant, bandwidth
+    and tilt (Hz), 6 voiced gain, 7 breath gain, 8 breathiness, 9 evidence of voice,
+    10-35 the vocal tract's cepstrum, 36 length fitted (ms), 37-42 modulation,
+    43 polarity, 44 sample rate, 45 frame shift and 46 first frame's centre (samples).
+
+    Example: seqkit tube analyze --closures closures.txt corpus/wav params.ark
+    """
+    try:
+        options = TubeOptions(**given)
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+    places = {name: out for name, out in (("voiced", voiced), ("breath", breath), ("enhanced", enhanced)) if out}
+    outputs = [output, cepstra, closures, *places.values()]
+    keep_inputs([audio], outputs)
+    if sum(out == "-" or out.endswith(":-") for out in outputs if out) > 1:
+        raise typer.BadParameter("only one output can go to standard output; name files for the others")
+    from seqkit.frontend.extraction import Extraction, audio_of
+    from seqkit.pipelines.tube import Outputs, fit_all, sparing, write_fits
+
+    job, tally = Extraction(options, None if channel < 0 else channel, allow_upsample), Tally(max_skipped)
+    request = Request(modulation=modulation, polarity=polarity, parts=tuple(places))
+    fits = fit_all(sparing(audio_of(audio, max_skipped), places.values()), job, request, tally)
+    write_fits(progress(fits, "Fitting"), Outputs(output, cepstra, closures, places), tally)
+
+
+@app.command()
+def synthesize(
+    parameters: Annotated[str, typer.Argument(metavar="PARAMETERS", help="From `tube analyze`, e.g. params.ark.")],
+    output: Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav, or e.g. ark:-.")],
+    pitch_scale: Annotated[float, typer.Option(min=0.25, max=4, help="Factor on F0.")] = 1.0,
+    breath_scale: Annotated[
+        float, typer.Option(min=0, max=100, help="Factor on the amplitude of the breath in voiced frames.")
+    ] = 1.0,
+    keep_phase: Annotated[
+        bool, typer.Option("--keep-phase", help="Put the pulses where they were found, to copy the waveform.")
+    ] = False,
+    seed: Seed = 0,
+    max_skipped: MaxSkipped = MAX_SKIPPED,
+) -> None:
+    """Make speech from the parameters alone. An utterance that would clip is scaled down.
+
+    Example: seqkit tube synthesize --pitch-scale 1.3 --breath-scale 0.5 params.ark higher
+    """
+    if keep_phase and pitch_scale != 1:
+        raise typer.BadParameter("give --keep-phase or --pitch-scale, not both")
+    from functools import partial
+
+    from seqkit.io.wave_output import write_each
+    from seqkit.tube import waveform
+    from seqkit.tube.parameters import read_parameters
+
+    tally, changes = Tally(max_skipped), {"pitch_scale": pitch_scale, "breath_scale": breath_scale}
+    speak = partial(waveform.synthesize, **changes, keep_phase=keep_phase, seed=seed)
+    write_each(speak, progress(read_parameters(parameters, tally), "Synthesising"), output, tally)
