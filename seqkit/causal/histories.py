@@ -60,8 +60,8 @@ def count_histories(ids: np.ndarray, bounds: np.ndarray, symbols: int, max_lengt
         total, counts = np.add.reduceat(count, starts), np.add.reduceat(count, arcs)
         levels.append(Level(length, history[starts], oldest[starts], total, first, symbol[arcs], counts, at[arcs]))
         history = np.cumsum(new, dtype=np.int32) - 1
-        if sum(len(level.total) for level in levels) > MAX_HISTORIES:
-            raise InputError(f"there are over {MAX_HISTORIES:,} histories; choose a --max-length below {length}")
+        if sum(len(level.total) for level in levels) + (max_length - length) * len(starts) > MAX_HISTORIES:
+            raise InputError(f"there would be over {MAX_HISTORIES:,} histories; choose a smaller --max-length")
     return levels
 
 

@@ -7,7 +7,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 MAX_LENGTH = 64  # symbols in a history
 MAX_HISTORIES = 50_000_000  # of all lengths together
-MAX_SIGNIFICANCE = 0.25  # a chi-squared below its mean then passes without a p-value
+MAX_SIGNIFICANCE = 0.25  # which keeps every critical chi-squared above its mean
 MAX_BINS = 65_536
 MAX_SAMPLE = 100_000_000  # symbols in one drawn sequence
 

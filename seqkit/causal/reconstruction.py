@@ -86,7 +86,10 @@ def _recurrent(state: np.ndarray, links: _Links, weight: np.ndarray, sequences: 
     inside = source == component[links.target]
     cyclic = np.bincount(source[inside], minlength=size) > 0
     if not cyclic.any():
-        raise InputError("no state is ever returned to; give more data, or choose a smaller --max-length or --min-prob")
+        raise InputError(
+            "no state is ever returned to. Give more data, choose a smaller --max-length or --min-prob, or use "
+            "--kind vlmm, which suits sequences that run from a start to an end."
+        )
     # Any sequence may end in something never seen before, so a component that each leaves once still counts as closed.
     closed = cyclic & (np.bincount(source[~inside], links.counts[~inside], size) <= sequences)
     mass = np.bincount(component[state[known]], weight[known], size)

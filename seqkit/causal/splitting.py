@@ -9,6 +9,7 @@ from seqkit.causal.histories import Level, locate, slot_of
 from seqkit.causal.options import Options
 from seqkit.errors import InputError
 from seqkit.native import kernel
+from seqkit.native.casts import signed
 
 _TOO_MANY = -1
 
@@ -36,13 +37,15 @@ class Criterion(NamedTuple):
     resolution: float
     log_events: float  # the log of the number of proper subsets of the alphabet
     log_gammas: np.ndarray  # ln Gamma(dof / 2) by degrees of freedom
+    critical: np.ndarray  # likewise, as `critical_value` has found them so far
 
     @classmethod
     def of(cls, options: Options, symbols: int, tests: int) -> "Criterion":
         log_gammas = np.array([math.lgamma(max(dof, 1) / 2) for dof in range(symbols)])
         log_events = math.log(max(2**symbols - 2, 1))
-        delta = options.significance / tests
-        return cls(options.kind == "rcs", delta, float(options.resolution), log_events, log_gammas)
+        delta, critical = options.significance / tests, np.zeros(symbols)
+        critical[0] = np.inf  # with one symbol between them, two histories agree
+        return cls(options.kind == "rcs", delta, float(options.resolution), log_events, log_gammas, critical)
 
 
 def split(levels: list[Level], ids: np.ndarray, symbols: int, options: Options) -> list[np.ndarray]:
@@ -106,24 +109,45 @@ def _slot(pool: Pool, state: int, symbol: int) -> int:
 
 
 @kernel
-def distance(pool: Pool, criterion: Criterion, state: int, symbol: np.ndarray, counts: np.ndarray) -> float:
-    """The total variation between a state and a history's counts of these symbols, or infinity if they differ."""
-    n, m = 0.0, pool.total[state]
+def critical_value(criterion: Criterion, dof: int) -> float:
+    """The chi-squared that chance exceeds with probability delta. Found by bisection, when it is first needed."""
+    if not criterion.critical[dof]:
+        low, high = float(dof), 2.0 * dof - 4 * math.log(criterion.delta)
+        for _ in range(50):
+            middle = (low + high) / 2
+            if chi_squared_tail(middle, dof, criterion.log_gammas[dof]) > criterion.delta:
+                low = middle
+            else:
+                high = middle
+        criterion.critical[dof] = high
+    return criterion.critical[dof]
+
+
+@kernel
+def _nearest(pool: Pool, criterion: Criterion, first: int, end: int, symbol: np.ndarray, counts: np.ndarray) -> int:
+    """Of the states `first` to `end` that do not differ from these counts, the nearest in total variation; or -1."""
+    n, best, nearest = 0.0, -1, np.inf
     for count in counts:
         n += count
-    statistic, overlap, elsewhere, dof = 0.0, 0.0, m, pool.support[state] - 1
-    for i in range(len(symbol)):
-        a, b = counts[i], pool.counts[_slot(pool, state, symbol[i])]
-        statistic += (a * m - b * n) ** 2 / (n * m * (a + b))
-        overlap += min(a / n, b / m)
-        elsewhere -= b
-        dof += b == 0
-    statistic += elsewhere * n / m  # the terms of all the symbols that never followed this history
-    if criterion.robust:
-        differ = 1 - overlap > criterion.resolution + margin(criterion, n, m)
-    else:
-        differ = statistic > dof > 0 and chi_squared_tail(statistic, dof, criterion.log_gammas[dof]) < criterion.delta
-    return np.inf if differ else 1 - overlap
+    for state in range(first, end):
+        m, dof = pool.total[state], pool.support[state] - 1
+        max_variation, max_statistic = nearest, np.inf
+        if criterion.robust:
+            max_variation = min(nearest, criterion.resolution + margin(criterion, n, m))
+        else:
+            max_statistic = critical_value(criterion, min(dof + len(symbol), len(criterion.critical) - 1))
+        statistic, variation, elsewhere, i = 0.0, 0.0, m, 0
+        while i < len(symbol) and variation <= max_variation and statistic <= max_statistic:  # most fail early
+            a, b = counts[i], pool.counts[_slot(pool, state, symbol[i])]
+            statistic += (a * m - b * n) ** 2 / (n * m * (a + b))
+            variation += max(a * m - b * n, 0) / (n * m)
+            elsewhere, dof, i = elsewhere - b, dof + (b == 0), i + 1
+        statistic += elsewhere * n / m  # the terms of all the symbols that never followed this history
+        if i < len(symbol) or variation > max_variation or variation == nearest:
+            continue
+        if criterion.robust or statistic <= critical_value(criterion, dof):
+            best, nearest = state, variation
+    return best
 
 
 @kernel
@@ -138,15 +162,12 @@ def _assign(
             all_counts[first[history] : first[history + 1]],
         )
         state = assigned[history]
-        if pool.total[state] and distance(pool, criterion, state, symbol, counts) == np.inf:
-            state, nearest = states, np.inf
-            for other in range(states):
-                away = distance(pool, criterion, other, symbol, counts)
-                if away < nearest:
-                    state, nearest = other, away
-            if state == len(pool.total):
+        if pool.total[state] and _nearest(pool, criterion, state, state + 1, symbol, counts) < 0:
+            state = _nearest(pool, criterion, signed(0), states, symbol, counts)
+        if state < 0:
+            if states == len(pool.total):
                 return _TOO_MANY
-            states = max(states, state + 1)
+            state, states = states, states + 1
         assigned[history] = state
         for i in range(len(symbol)):
             slot = _slot(pool, state, symbol[i])

@@ -98,13 +98,14 @@ def _fit(data: Sequences, options: Options) -> Model:
     _check(options)
     data.check(len(data.alphabet))
     length = default_length(data) if options.max_length is None else options.max_length
+    if (longest := np.diff(data.bounds).max()) == 1 and length:
+        raise InputError("each sequence is a single symbol; put a whole sequence on each line, as `paste -s` does")
     if options.kind == "vlmm":
         return trees.prune(data.alphabet, trees.count_contexts(data, length), options.cutoff)
     if options.kind == "ctw":
         return trees.weigh(data.alphabet, trees.count_contexts(data, length))
-    if (longest := np.diff(data.bounds).max()) <= length:
-        remedy = "choose a smaller --max-length" if longest > 1 else "put a whole sequence on each line (`paste -s`)"
-        raise InputError(f"no sequence is longer than the histories, of length {length}; {remedy}")
+    if longest <= length:
+        raise InputError(f"no sequence is longer than the histories, of length {length}; choose a smaller --max-length")
     levels = count_histories(data.ids, data.bounds, len(data.alphabet), length)
     if options.kind == "chain" or length == 0:
         return reconstruction.fixed_order_chain(data, levels)

@@ -80,7 +80,7 @@ def train(
     )
     model = training.train(_read(symbols, bins), Options(kind, max_length, **given))
     storage.save(model, out)
-    if out != "-":
+    if out not in ("-", "/dev/stdout"):
         sizes = {"alphabet": len(model.alphabet), "max_length": model.max_length}
         unexplained = {name: value for name, value in model.notes.items() if name == "unexplained"}
         report(sizes | model.figures() | unexplained, as_json)
