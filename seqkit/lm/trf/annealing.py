@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.lm.trf.features import Features, score_rows
+from seqkit.lm.trf.features import Features, score_row
 from seqkit.lm.trf.sampler import DRAWS, Field, Scratch, build_field, scratch_for, sweep
 from seqkit.lm.trf.templates import COLUMNS, MARGIN, WORD, lay_out
 from seqkit.native import kernel
@@ -99,9 +99,11 @@ def _anneal(
     """Take the sentence in `cells` from the first of `heats` to the last. Returns what its log weight gains."""
     length, gain = random.shape[1], 0.0
     for step in range(len(random)):
-        others = score_rows(field.features, field.weights, cells, MARGIN, MARGIN + length + 1, scratch.found)
-        for row in range(MARGIN, MARGIN + length):
-            others -= unigrams[cells[row * COLUMNS + WORD]]
+        others = 0.0  # the score without the unigrams
+        for row in range(MARGIN, MARGIN + length + 1):
+            others += score_row(field.features, field.weights, cells, row, scratch.found)
+            if row < MARGIN + length:
+                others -= unigrams[cells[row * COLUMNS + WORD]]
         gain += (heats[step + 1] - heats[step]) * others
         sweep(field, cells, MARGIN, length, heats[step + 1], random[step], scratch)
     return gain

@@ -11,6 +11,7 @@ import numpy as np
 
 from seqkit.lm.trf.annealing import exact_log_z
 from seqkit.lm.trf.features import Features, Moments
+from seqkit.lm.trf.index import ABSENT
 from seqkit.lm.trf.lengths import sampling_prior
 from seqkit.lm.trf.options import TrfOptions
 from seqkit.lm.trf.sampler import DRAWS, build_field, growth_odds, run_chain, scratch_for
@@ -29,14 +30,6 @@ class State(NamedTuple):
     zeta: np.ndarray  # (lengths,) from 1
     cells: np.ndarray  # of the grid of the last draws; each chain has a run of its sentences
     lengths: np.ndarray  # (samples,)
-
-
-class _Draws(NamedTuple):
-    """What one chain did in an iteration."""
-
-    firings: np.ndarray
-    ends: np.ndarray
-    accepted: np.ndarray  # jumps and classes
 
 
 class Approximation:
@@ -78,10 +71,10 @@ class Approximation:
         odds = growth_odds(self.prior, state.zeta)
         random = np.random.default_rng([options.seed, iteration]).random((options.num_samples, longest + 1, DRAWS))
 
-        def advance(chain: int) -> _Draws:
+        def advance(chain: int) -> tuple[np.ndarray, np.ndarray]:
             grid, accepted = self._grids[chain], np.empty(2, np.int64)
             run_chain(self._field, odds, grid, random[self._runs[chain]], self._scratch[chain], accepted)
-            return _Draws(*self._features.firings(grid), accepted)
+            return self._features.firings(grid), accepted
 
         late = max(iteration - options.decay_after, 0)
         gain = 1 / (1 / options.learning_rate + late)
@@ -90,20 +83,18 @@ class Approximation:
             block = slice(start, start + _BLOCK)
             _ascend(state.weights[block], self._surplus[block], self._scale[block], gain, self._l2)
 
-        drawn = []
-        for grid, draws in zip(self._grids, spread(advance, range(len(self._grids))), strict=True):
-            _subtract(self._surplus, draws.firings, draws.ends, self._importance[grid.lengths - 1])
-            drawn.append(draws)
+        of_chains, accepted = zip(*spread(advance, range(len(self._grids))), strict=True)
+        firings = np.hstack(of_chains)
+        _subtract(self._surplus, firings, np.repeat(self._importance[state.lengths - 1], state.lengths + 1))
         list(spread(ascend, range(0, len(state.weights), _BLOCK)))
-        fired = np.concatenate([draws.firings for draws in drawn], dtype=np.intp)
-        self._surplus[fired] = self._mean[fired]
+        self._surplus.put(firings, self._mean.take(firings))
 
         zeta_gain = np.minimum(1 / ((iteration - late) ** _ZETA_POWER + late), longest * self.prior)
         state.zeta[:] += (
             zeta_gain * np.bincount(state.lengths - 1, minlength=longest) / options.num_samples / self.prior
         )
         state.zeta[:] -= state.zeta[0]
-        return np.sum([draws.accepted for draws in drawn], axis=0)
+        return np.sum(accepted, axis=0)
 
     def restore(self, saved: State) -> bool:
         """Go on from a state of the same shapes, unless its sentences could not have been drawn."""
@@ -124,12 +115,10 @@ class Approximation:
 
 
 @kernel
-def _subtract(surplus: np.ndarray, firings: np.ndarray, ends: np.ndarray, importance: np.ndarray) -> None:
-    start = 0
-    for sentence in range(len(ends)):
-        for i in range(start, ends[sentence]):
-            surplus[firings[i]] -= importance[sentence]
-        start = ends[sentence]
+def _subtract(surplus: np.ndarray, firings: np.ndarray, importance: np.ndarray) -> None:
+    for numbers in firings:
+        for i in range(len(numbers)):
+            surplus[numbers[i]] -= importance[i] * (numbers[i] != ABSENT)
 
 
 @kernel

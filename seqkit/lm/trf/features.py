@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.lm.trf.index import Index, build_index, look_up, room_for
+from seqkit.lm.trf.index import ABSENT, Index, build_index, look_up, starts_in_rows
 from seqkit.lm.trf.templates import COLUMNS, EDGE, SLOTS, WITH_EDGES, Grid, keys_of, offsets_of, rows_of, slots_of
 from seqkit.native import kernel
-from seqkit.native.casts import signed
 from seqkit.native.threads import ordered_map
-
-ROWS_AT_ONCE = 16
 
 
 class Features:
@@ -31,17 +28,19 @@ class Features:
         bounds = [np.arange(len(keys) + 1, dtype=np.uint32) + self.first[name] for name, keys in self.keys.items()]
         return build_index(offsets, list(self.keys.values()), bounds)
 
+    def firings(self, grid: Grid) -> np.ndarray:
+        """The feature of each template that ends at each word, or at the edge after a sentence, or else `ABSENT`.
+
+        The shape is (templates, words + sentences).
+        """
+        return starts_in_rows(self.index, grid.cells, rows_of(grid.starts, grid.lengths + 1))
+
     def scores(self, weights: np.ndarray, grid: Grid) -> np.ndarray:
         """s(x) of each sentence."""
-        scores = np.empty(len(grid.starts))
-        _scores(self.index, weights, grid, room_for(self.index, ROWS_AT_ONCE), scores)
-        return scores
-
-    def firings(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        """The number of a feature for each time that it fires, and where each sentence's part of that list ends."""
-        numbers = np.empty((grid.lengths.sum() + len(grid.lengths)) * len(self.keys) + 1, np.uint32)
-        ends = np.empty_like(grid.lengths)
-        return numbers[: int(_firings(self.index, grid, room_for(self.index, ROWS_AT_ONCE), numbers, ends))], ends
+        firings = self.firings(grid)
+        totals = np.zeros(firings.shape[1])
+        _add_weights(weights, firings, totals)
+        return np.add.reduceat(totals, np.cumsum(grid.lengths + 1) - grid.lengths - 1)
 
 
 class Moments(NamedTuple):
@@ -84,29 +83,16 @@ def _moments(numbers: np.ndarray, sentences: np.ndarray, lengths: np.ndarray) ->
 
 
 @kernel
-def score_rows(index: Index, weights: np.ndarray, cells: np.ndarray, start: int, stop: int, found: np.ndarray) -> float:
-    """The summed weight of the features whose last slot is in these rows."""
+def score_row(index: Index, weights: np.ndarray, cells: np.ndarray, row: int, found: np.ndarray) -> float:
+    """The summed weight of the features that end in one row of the grid."""
     total = 0.0
-    for row in range(start, stop, ROWS_AT_ONCE):
-        for i in range(look_up(index, cells, row, min(row + ROWS_AT_ONCE, stop), found)):
-            total += weights[found[i, 0]] * (found[i, 1] != 0)
+    for template in range(look_up(index, cells, row, found)):
+        total += weights[found[template, 0]] * (found[template, 1] != 0)
     return total
 
 
 @kernel
-def _scores(index: Index, weights: np.ndarray, grid: Grid, found: np.ndarray, scores: np.ndarray) -> None:
-    for i in range(len(scores)):
-        scores[i] = score_rows(index, weights, grid.cells, grid.starts[i], grid.starts[i] + grid.lengths[i] + 1, found)
-
-
-@kernel
-def _firings(index: Index, grid: Grid, found: np.ndarray, numbers: np.ndarray, ends: np.ndarray) -> int:
-    count = 0
-    for sentence in range(len(ends)):
-        stop = grid.starts[sentence] + grid.lengths[sentence] + 1
-        for row in range(grid.starts[sentence], stop, ROWS_AT_ONCE):
-            for i in range(look_up(index, grid.cells, row, min(row + ROWS_AT_ONCE, stop), found)):
-                numbers[count] = found[i, 0]
-                count += signed(found[i, 1] != 0)
-        ends[sentence] = count
-    return count
+def _add_weights(weights: np.ndarray, firings: np.ndarray, totals: np.ndarray) -> None:
+    for numbers in firings:
+        for i in range(len(totals)):
+            totals[i] += weights[numbers[i]] * (numbers[i] != ABSENT)

@@ -71,7 +71,7 @@ def add_scores(
     holes: Holes, weights: np.ndarray, cells: np.ndarray, row: int, heat: float, found: np.ndarray, scores: np.ndarray
 ) -> None:
     """Add to each candidate the weights of the features that it would fire in `row`, all but unigrams times `heat`."""
-    count, fillers = look_up(holes.index, cells, row, row + 1, found), holes.fillers
+    count, fillers = look_up(holes.index, cells, row, found), holes.fillers
     # All lists are sent for, and then their weights, so that the waits for memory overlap.
     for hole in range(count):
         for filler in range(signed(found[hole, 0]), signed(found[hole, 1]), _A_CACHE_LINE):

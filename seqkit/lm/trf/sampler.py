@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.lm.trf.features import ROWS_AT_ONCE, Features, score_rows
+from seqkit.lm.trf.features import Features, score_row
 from seqkit.lm.trf.holes import Holes, add_scores, find_holes
-from seqkit.lm.trf.index import Index, room_for
+from seqkit.lm.trf.index import Index
 from seqkit.lm.trf.templates import CLASS, COLUMNS, EDGE, WORD, Grid
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH
@@ -35,7 +35,7 @@ class Field(NamedTuple):
 class Scratch(NamedTuple):
     """What one chain works in. Scores are padded to whole lanes."""
 
-    found: np.ndarray
+    found: np.ndarray  # for `look_up`
     scores: np.ndarray  # (3, candidates) float32: of the words of the held class, of the proposed one's, and of classes
     lane: np.ndarray  # (WIDTH,) float32
 
@@ -51,7 +51,7 @@ def build_field(features: Features, weights: np.ndarray, classes: np.ndarray) ->
 
 def scratch_for(field: Field) -> Scratch:
     most = max(len(field.first_word), np.diff(field.first_word).max())
-    found = room_for(field.features, ROWS_AT_ONCE)  # a template has fewer holes than that
+    found = np.empty((field.features.offsets.size, 2), np.uint64)  # room for every slot of every template
     return Scratch(found, lanes.zeros(3, (most // WIDTH + 2) * WIDTH), lanes.zeros(WIDTH))
 
 
@@ -131,7 +131,7 @@ def _jump(
         word = first + _draw(scratch, _HELD, stop - first, mass, random[FOR_WORD])
     cells[here + WORD] = cells[here + CLASS] = EDGE
     # The last word adds A + B to the score, and is proposed with log probability A + B - total - mass.
-    ending = score_rows(field.features, field.weights, cells, row, row + 1, scratch.found)
+    ending = score_row(field.features, field.weights, cells, row, scratch.found)
     for_longer = odds[shorter - 1] + total + mass - ending
     if (random[TO_ACCEPT] <= np.exp(for_longer if grow else -for_longer)) != grow:
         return shorter

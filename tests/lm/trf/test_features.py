@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from seqkit.lm.trf.annealing import exact_log_z
 from seqkit.lm.trf.features import extract
+from seqkit.lm.trf.index import ABSENT
 from tests.lm.trf import tiny
 
 CLASSES = np.array([0, 0, 1, 2, 2], np.uint16)
@@ -15,10 +16,10 @@ texts = st.lists(st.lists(st.integers(0, 4), min_size=1, max_size=20), min_size=
 
 def test_the_tiny_field_has_the_known_features_and_scores():
     features, weights = tiny.field()
-    ends = features.firings(tiny.grid_of([(0,) * length for length in range(1, 7)]))[1]
+    firings = [features.firings(tiny.grid_of([(0,) * length])) for length in range(1, 7)]
 
     assert features.count == 846
-    assert np.diff(ends, prepend=0).tolist() == [6, 15, 29, 48, 69, 92]
+    assert [np.count_nonzero(numbers != ABSENT) for numbers in firings] == [6, 15, 29, 48, 69, 92]
     scores = features.scores(weights, tiny.grid_of([(0, 1, 2, 3, 0, 1), (2,)]))
     assert scores == pytest.approx([-2.993289, 0.770929], abs=1e-6)
 
