@@ -81,7 +81,7 @@ def _observable(matrices: np.ndarray) -> bool:
 def _mixing_word(matrices: np.ndarray) -> np.ndarray | str:
     """A shortest word whose matrix is invertible and has no zero, or else why there is none."""
     values = np.linalg.svd(matrices, compute_uv=False)
-    usable = np.flatnonzero(values[:, -1] > _TOLERANCE * values[:, 0])
+    usable = np.flatnonzero(values[:, -1] > _TOLERANCE * values[:, 0]).tolist()
     patterns, states = (matrices > 0).astype(np.float32), matrices.shape[1]
     start = np.packbits(np.eye(states, dtype=bool)).tobytes()
     words: dict[bytes, tuple[int, ...]] = {start: ()}

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 Kind = Literal["cssr", "rcs", "chain", "vlmm", "ctw"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+TREES = ("vlmm", "ctw")  # the other kinds are machines
 
 MAX_LENGTH = 64  # symbols in a history
 MAX_HISTORIES = 50_000_000  # of all lengths together

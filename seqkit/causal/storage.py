@@ -4,6 +4,7 @@ import numpy as np
 
 from seqkit.causal.alphabet import Alphabet
 from seqkit.causal.machine import Arcs, Entries, Machine
+from seqkit.causal.options import KINDS, TREES
 from seqkit.causal.trees import Contexts, ContextTree
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile, read_model, write_model
@@ -34,8 +35,8 @@ def from_file(file: ModelFile) -> Model:
     file.expect(KIND, VERSION)
     with file.parsing():
         alphabet = Alphabet.from_description(file.info)
-        reader = {"cssr": _machine, "rcs": _machine, "chain": _machine, "vlmm": _tree, "ctw": _tree}
-        return reader[file.info["method"]](file, alphabet)
+        _require(file.info["method"] in KINDS, "its method is unknown")
+        return _tree(file, alphabet) if file.info["method"] in TREES else _machine(file, alphabet)
 
 
 def _machine(file: ModelFile, alphabet: Alphabet) -> Machine:

@@ -10,7 +10,7 @@ import numpy as np
 from seqkit.causal import reconstruction, trees
 from seqkit.causal.alphabet import Alphabet, Sequences
 from seqkit.causal.histories import count_histories
-from seqkit.causal.options import DEFAULTS, KINDS, MAX_LENGTH, MAX_SIGNIFICANCE, USED_BY, Options
+from seqkit.causal.options import DEFAULTS, KINDS, MAX_LENGTH, MAX_SIGNIFICANCE, TREES, USED_BY, Options
 from seqkit.causal.storage import Model
 from seqkit.errors import MAX_SKIPPED, InputError
 
@@ -23,7 +23,7 @@ _TOLERATED = 0.01  # the share of symbols that may go unexplained, or unused, wi
 def train(data: Sequences, options: Options = DEFAULTS) -> Model:
     """Fit a model, and warn if it leaves much of the data out."""
     model = _fit(data, options)
-    if model.kind in ("vlmm", "ctw"):
+    if model.kind in TREES:
         return model
     size, length, lengths = len(data.ids), model.max_length, np.diff(data.bounds)
     if len(data.alphabet) ** length > size:
