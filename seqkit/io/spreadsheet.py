@@ -29,8 +29,8 @@ class Sheet:
 
     name: str
     header: list[str] | None
-    rows: list[list[str]]  # all as long, and never none
-    lines: list[int]  # of each row in the file
+    rows: Sequence[list[str]]  # all as long, and never none
+    lines: Sequence[int]  # of each row in the file
 
     @property
     def width(self) -> int:
@@ -59,8 +59,9 @@ class Sheet:
                 found &= [cell not in marks for cell in cells]
         return found
 
-    def subset(self, rows: Sequence[int]) -> "Sheet":
-        return Sheet(self.name, self.header, [self.rows[row] for row in rows], [self.lines[row] for row in rows])
+    def subset(self, rows: np.ndarray) -> "Sheet":
+        kept = rows.tolist()
+        return Sheet(self.name, self.header, [self.rows[row] for row in kept], [self.lines[row] for row in kept])
 
     def select(self, wanted: str) -> list[int]:
         """The columns in a list of names, numbers and ranges, such as `F1,F2,7-9,12-`."""
@@ -114,8 +115,11 @@ class Sheet:
 
 def read_sheet(path: AnyPath, header: bool | None = None, titles: Iterable[str] = ()) -> Sheet:
     """Read a table. By default the first row is a header if it has text above numbers, or one of `titles`."""
-    name = display_name(path)
-    delimiter, numbered = _rows(_text(path, name), name)
+    return parse_sheet(sheet_text(path), display_name(path), header, titles)
+
+
+def parse_sheet(text: str, name: str, header: bool | None = None, titles: Iterable[str] = ()) -> Sheet:
+    delimiter, numbered = _rows(text, name)
     if numbered:
         usual = Counter(_filled(row) for _, row in numbered).most_common(1)[0][0]
         numbered = list(dropwhile(lambda item: _is_title(item[1], usual, delimiter == " "), numbered))
@@ -144,7 +148,8 @@ def write_sheet(path: AnyPath, header: Sequence[str], values: np.ndarray) -> Non
         np.savetxt(file, values, "%.7g", ",")
 
 
-def _text(path: AnyPath, name: str) -> str:
+def sheet_text(path: AnyPath) -> str:
+    name = display_name(path)
     with open_input(path) as file:
         data = file.read()
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):

@@ -52,13 +52,10 @@ def log(probabilities: np.ndarray) -> np.ndarray:
 def forward_backward(chain: Chain, loglikes: np.ndarray, spans: np.ndarray, backward: bool = True) -> Posteriors:
     """Without `backward`, only the totals mean anything."""
     if chain.transitions.min() < LEAST:
-        totals, found = trellis.forward_backward(*_for_trellis(chain, loglikes, spans), min_weight=LEAST)
-        loglikes[:] = 0
-        loglikes[found.state, found.frame] = found.weight
-        return Posteriors(totals, loglikes, chain.by_matrix(found.arc_count))
+        totals, arc_count = trellis.occupancy(*_for_trellis(chain, loglikes, spans), loglikes)
+        return Posteriors(totals, loglikes, chain.by_matrix(arc_count))
     found = Posteriors(rescale(chain, loglikes, spans), loglikes, np.zeros(chain.transitions.shape))
-    _forward_backward(chain.transitions, chain.transitions.T.copy(), spans, backward, found)
-    found.transitions[:] *= chain.transitions
+    fill_posteriors(chain.transitions, spans, backward, found)
     return found
 
 
@@ -66,7 +63,7 @@ def viterbi(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> np.ndarray
     """(samples,) the states of the likeliest paths, and -1 outside the spans."""
     if np.count_nonzero(chain.transitions) < chain.transitions.size / 8:
         return trellis.viterbi(*_for_trellis(chain, loglikes, spans))[1]
-    _check(chain, loglikes, spans)
+    check(chain, loglikes.shape, spans)
     path = np.full(loglikes.shape[1], -1, np.int32)
     _viterbi(log(chain.initial), log(chain.transitions), loglikes, spans, path)
     return path
@@ -77,15 +74,15 @@ def rescale(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> np.ndarray
 
     The initial probabilities go into the first sample of each span, and samples outside the spans become zero.
     """
-    _check(chain, loglikes, spans)
+    check(chain, loglikes.shape, spans)
     lost = np.zeros(len(spans))
-    _subtract_best(chain.initial, spans, loglikes, lost)
-    np.exp(loglikes, out=loglikes)
+    to_likelihoods(chain.initial, spans, loglikes, lost)
     return lost
 
 
-def _check(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> None:
-    states, samples = loglikes.shape
+def check(chain: Chain, shape: tuple[int, ...], spans: np.ndarray) -> None:
+    """What the kernels take on trust, for emissions of this shape."""
+    states, samples = shape
     fitting = chain.initial.shape == (states,) and chain.transitions.shape == (states, states)
     if not (fitting and spans.shape[1:] == (2,) and _in_order(spans, samples)):
         raise ValueError("the chain, the emissions and the spans do not fit each other")
@@ -109,12 +106,22 @@ def _in_order(spans: np.ndarray, samples: int) -> bool:
 
 
 @kernel
-def _subtract_best(initial: np.ndarray, spans: np.ndarray, loglikes: np.ndarray, lost: np.ndarray) -> None:
+def small_exp(x: float) -> float:
+    """e ** x for x from _HOPELESS to 0, and no less below. Unlike the library's it vectorises."""
+    u = max(x, _HOPELESS) * (1 / 512)
+    y = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * (1 / 24 + u * (1 / 120 + u * (1 / 720 + u * (1 / 5040)))))))
+    for _ in range(9):
+        y *= y
+    return y
+
+
+@kernel
+def to_likelihoods(initial: np.ndarray, spans: np.ndarray, loglikes: np.ndarray, lost: np.ndarray) -> None:
     states, best, done = len(loglikes), np.empty(512), 0
     for i in range(len(spans)):
         start, stop = spans[i, 0], spans[i, 1]
         for s in range(states):
-            loglikes[s, done:start] = -np.inf
+            loglikes[s, done:start] = 0
             loglikes[s, start] += np.log(initial[s])
         for first in range(start, stop, len(best)):
             size, total = min(len(best), stop - first), 0.0
@@ -126,13 +133,13 @@ def _subtract_best(initial: np.ndarray, spans: np.ndarray, loglikes: np.ndarray,
             for s in range(states):
                 row = loglikes[s, first:]
                 for t in range(size):
-                    row[t] = max(row[t] - best[t], _HOPELESS)
+                    row[t] = small_exp(row[t] - best[t])
             for t in range(size):
                 total += best[t]
             lost[i] += total
         done = stop
     for s in range(states):
-        loglikes[s, done:] = -np.inf
+        loglikes[s, done:] = 0
 
 
 @kernel
@@ -177,15 +184,22 @@ def _backward(transitions: np.ndarray, start: int, alpha: np.ndarray, scale: np.
 
 
 @kernel
-def _forward_backward(
-    transitions: np.ndarray, arriving: np.ndarray, spans: np.ndarray, backward: bool, found: Posteriors
-) -> None:
+def fill_posteriors(transitions: np.ndarray, spans: np.ndarray, backward: bool, found: Posteriors) -> None:
+    """`found` comes with what `to_likelihoods` left, and no transitions."""
+    states = len(transitions)
+    arriving = np.empty((states, states))
+    for r in range(states):
+        for s in range(states):
+            arriving[s, r] = transitions[r, s]
     for i in range(len(spans)):
         start, samples = spans[i, 0], spans[i, 1] - spans[i, 0]
-        alpha, scale = np.empty((samples, len(transitions))), np.empty(samples)
+        alpha, scale = np.empty((samples, states)), np.empty(samples)
         found.totals[i] += _forward(arriving, found.occupancy, start, alpha, scale)
         if backward:
             _backward(transitions, start, alpha, scale, found)
+    for r in range(states):
+        for s in range(states):
+            found.transitions[r, s] *= transitions[r, s]
 
 
 @kernel

@@ -64,7 +64,7 @@ def log_densities(model: Gaussians, terms: Terms) -> np.ndarray:
     if model.filter.shape[::2] != (len(model.constant), len(terms.start)):
         raise ValueError("the Gaussians and the samples differ in order or dimension")
     out = np.empty((len(model.constant), terms.samples))
-    _log_densities(model, terms, out)
+    fill_log_densities(model, terms, out)
     return out
 
 
@@ -76,7 +76,7 @@ def moments(terms: Terms, weights: np.ndarray, dim: int, full: bool) -> np.ndarr
     if weights.shape[1] != terms.samples:
         raise ValueError("the weights are not those of these samples")
     sums = np.zeros((len(weights), len(terms.start), len(terms.start)))
-    _moments(terms, weights, len(terms.start) - (0 if full else dim), sums)
+    add_moments(terms, weights, len(terms.start) - (0 if full else dim), sums)
     return sums
 
 
@@ -88,7 +88,7 @@ def reestimate(model: Gaussians, sums: np.ndarray, floor: np.ndarray, full: bool
     gaussians, dim, terms = model.filter.shape
     if sums.shape != (gaussians, terms, terms) or floor.shape != (dim,) or len(model.constant) != gaussians:
         raise ValueError("the sums are not those of these Gaussians")
-    _reestimate(sums, floor, terms - (0 if full else dim), model)
+    fit_to_moments(sums, floor, terms - (0 if full else dim), model)
 
 
 def draw(regression: np.ndarray, noise: np.ndarray, which: np.ndarray, past: np.ndarray) -> np.ndarray:
@@ -102,7 +102,7 @@ def draw(regression: np.ndarray, noise: np.ndarray, which: np.ndarray, past: np.
 
 
 @kernel
-def _log_densities(model: Gaussians, terms: Terms, out: np.ndarray) -> None:
+def fill_log_densities(model: Gaussians, terms: Terms, out: np.ndarray) -> None:
     gaussians, dim, count = model.filter.shape
     residual = np.empty(_BLOCK)
     for first in range(0, terms.samples, _BLOCK):
@@ -126,7 +126,7 @@ def _log_densities(model: Gaussians, terms: Terms, out: np.ndarray) -> None:
 
 
 @kernel
-def _moments(terms: Terms, weights: np.ndarray, crossed: int, sums: np.ndarray) -> None:
+def add_moments(terms: Terms, weights: np.ndarray, crossed: int, sums: np.ndarray) -> None:
     """Each term is multiplied by itself, and by those of the first `crossed` that come before it."""
     weighted = np.empty(_BLOCK)
     for first in range(0, terms.samples, _BLOCK):
@@ -150,7 +150,7 @@ def _moments(terms: Terms, weights: np.ndarray, crossed: int, sums: np.ndarray) 
 
 
 @kernel
-def _reestimate(sums: np.ndarray, floor: np.ndarray, crossed: int, model: Gaussians) -> None:
+def fit_to_moments(sums: np.ndarray, floor: np.ndarray, crossed: int, model: Gaussians) -> None:
     """Gram-Schmidt: each term less what those before it predict, scaled to variance one. The filter is the last few."""
     gaussians, dim, count = model.filter.shape
     basis = np.empty((count, count))

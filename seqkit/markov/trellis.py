@@ -103,6 +103,21 @@ def forward_backward(
     return totals, Posteriors(frame, state, weight, arc_count)
 
 
+def occupancy(graph: Graph, source: Emissions, spans: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`forward_backward` without a beam, for a small graph. Returns the totals and the arcs' counts.
+
+    The posteriors go into `out`, (states, frames). One call serves all sequences, which matters when they are short.
+    """
+    spans = _checked_spans(graph, source, spans)
+    if out.shape != (len(graph.pdf), source.shape[0]):
+        raise ValueError("the output does not fit the graph and the emissions")
+    size = len(graph.pdf) * int((spans[:, 1] - spans[:, 0]).max(initial=0))
+    totals, arc_count = np.empty(len(spans)), np.zeros(len(graph.target))
+    out[:] = 0
+    _occupancy(graph, source, spans, _trellis(graph, spans, size), totals, out, arc_count)
+    return totals, arc_count
+
+
 def _checked_spans(graph: Graph, source: Emissions, spans: np.ndarray | None) -> np.ndarray:
     (frames, pdfs), states = source.shape, len(graph.pdf)
     spans = np.array([[0, frames, 0, states]] if spans is None else spans, np.int64).reshape(-1, 4)
@@ -233,3 +248,26 @@ def _backward(graph: Graph, trellis: _Trellis, total: float, posterior: np.ndarr
                     share = math.exp(score[old] + graph.weight[arc] + trellis.emitted[new] - score[new])
                     posterior[old] += share * posterior[new]
                     arc_count[arc] += share * posterior[new]
+
+
+@kernel
+def _occupancy(
+    graph: Graph,
+    source: Emissions,
+    spans: np.ndarray,
+    trellis: _Trellis,
+    totals: np.ndarray,
+    out: np.ndarray,
+    arc_count: np.ndarray,
+) -> None:
+    posterior = np.empty(len(trellis.state))
+    for i in range(len(spans)):
+        totals[i] = _forward(graph, source, spans[i], np.inf, 1.0, True, trellis)
+        if math.isfinite(totals[i]):
+            first = trellis.first[: spans[i, 1] - spans[i, 0] + 1]
+            used = _Trellis(first, trellis.token, trellis.state, trellis.score, trellis.emitted, trellis.came_from)
+            _backward(graph, used, totals[i], posterior, arc_count)
+            for t in range(len(first) - 1):
+                for token in range(first[t], first[t + 1]):
+                    if posterior[token] > 1e-30:
+                        out[trellis.state[token], spans[i, 0] + t] = posterior[token]

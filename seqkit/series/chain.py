@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seqkit.errors import InputError
-from seqkit.markov import dense
+from seqkit.markov import baum_welch, dense
+from seqkit.markov.chains import normalised
 from seqkit.series import starts
 from seqkit.series.base import SeriesModel, Shapes, check_probabilities, map_all, sample_length
 from seqkit.series.options import MAX_LENGTH, ChainOptions
-from seqkit.series.outputs import Outputs, normalised
+from seqkit.series.outputs import GaussianOutputs, Outputs
 from seqkit.series.sequences import Sequences
 
 T = TypeVar("T")
@@ -121,6 +122,13 @@ class HiddenModel(ChainOptions, SeriesModel):
 
         batches, self.history = self._batches(data), []
         enough = self.tolerance * (data.lengths - self.context).sum()
+        if len(batches) == 1 and self._fits_one_kernel(outputs, iterations):
+            assert isinstance(outputs, GaussianOutputs)
+            self.initial, self.transitions = self.initial.copy(), self.transitions.copy()
+            fitting = baum_welch.Fitting(self.chain, outputs.model, outputs.floor, outputs.full, self.pseudo_count)
+            self.history, ends, moves = baum_welch.train(fitting, outputs.terms, batches[0].spans, iterations, enough)
+            self.ending = ending_chances(ends, moves)
+            return self.history[-1]
         for _ in range(iterations):
             parts = map_all(expect, batches)
             totals = next(parts)
@@ -134,9 +142,15 @@ class HiddenModel(ChainOptions, SeriesModel):
                 break
         return self.history[-1] if self.history else 0.0
 
+    def _fits_one_kernel(self, outputs: Outputs, iterations: int) -> bool:
+        """Whether the model is plain, and the run so short that it need not be open to an interrupt."""
+        if not isinstance(outputs, GaussianOutputs) or outputs.weights.shape[1] > 1 or "durations" in self.shapes():
+            return False
+        return self.transitions.min() >= dense.LEAST and 0 < iterations * outputs.terms.samples * self.states < 1e7
+
     def _update_chain(self, firsts: np.ndarray, ends: np.ndarray, moves: np.ndarray, durations: np.ndarray) -> None:
-        self.initial = normalised(firsts, self.pseudo_count, self.initial > 0)
-        self.transitions = normalised(moves, self.pseudo_count, self.transitions > 0)
+        self.initial = normalised(firsts, self.pseudo_count, self.initial)
+        self.transitions = normalised(moves, self.pseudo_count, self.transitions)
         self.ending = ending_chances(ends, moves)
 
     def _draw_path(self, length: int, ending: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -20,6 +20,7 @@ _COUNTER = re.compile(
     r"|number|no|nr|epoch|tick|period|trial|run|subject)( .*)?"
 )
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{4}-\d\d$|\d+:\d\d")
+_COMPACT = re.compile(r"(19|20)\d{6}")  # such as 20240131
 _PARTS = re.compile(r"(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?(?:[ T]+(.*))?")
 _EVIDENCE = 10  # steps, fewer than which could rise by chance
 
@@ -32,7 +33,7 @@ def is_clock(sheet: Sheet, column: int, order: np.ndarray, within: np.ndarray) -
     if _DATE.match(sheet.rows[0][column].strip()):
         return True
     titled = bool(title and _COUNTER.fullmatch(title))
-    if (times := read_times(sheet.subset(order[:2000].tolist()), column)) is None:
+    if (times := read_times(sheet.subset(order[:2000]), column)) is None:
         return titled
     steps = np.diff(times)[within[: len(times) - 1]]
     if titled and max(np.sum(steps >= 0), np.sum(steps <= 0)) >= 0.8 * len(steps):
@@ -55,15 +56,14 @@ def describe(sheet: Sheet, column: int) -> str:
 def read_times(sheet: Sheet, column: int) -> np.ndarray | None:
     """(rows,) numbers, or dates and times of day in seconds. NaN for a blank; None if the column holds other things."""
     known = sheet.present([column])
-    sheet, times = sheet if known.all() else sheet.subset(np.flatnonzero(known).tolist()), np.full(len(known), np.nan)
-    cells, readings = [row[column].strip() for row in sheet.rows], []
-    if cells and re.fullmatch(r"(19|20)\d{6}", cells[0]):  # such as 20240131
-        readings = _readings(cells, _iso)
-    if cells and not readings:
-        try:
-            readings = [sheet.numbers([column])[:, 0]]
-        except InputError:
-            readings = _readings(cells, _iso) or _readings(cells, _time_of_day) or _readings(cells, _dated, _dated_us)
+    if not known.any():
+        return None
+    sheet, times = sheet if known.all() else sheet.subset(np.flatnonzero(known)), np.full(len(known), np.nan)
+    readings = _readings(sheet, column, _iso) if _COMPACT.fullmatch(sheet.rows[0][column].strip()) else []
+    try:
+        readings = readings or [sheet.numbers([column])[:, 0]]
+    except InputError:
+        readings = _readings(sheet, column, _iso) or _readings(sheet, column, _time_of_day, _dated, _dated_us)
     if not readings:
         return None
     # 01/02/2024 can be read in two ways. The right one moves on more evenly.
@@ -71,11 +71,11 @@ def read_times(sheet: Sheet, column: int) -> np.ndarray | None:
     return times
 
 
-def _readings(cells: list[str], *parsers: Callable[[str], float]) -> list[np.ndarray]:
+def _readings(sheet: Sheet, column: int, *parsers: Callable[[str], float]) -> list[np.ndarray]:
     found = []
     for parse in parsers:
         with suppress(ValueError, OverflowError):
-            found.append(np.array([parse(cell) for cell in cells]))
+            found.append(np.array([parse(row[column].strip()) for row in sheet.rows]))
     return found
 
 

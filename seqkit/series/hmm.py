@@ -6,6 +6,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import gaussians
+from seqkit.markov.chains import normalised
 from seqkit.series import starts
 from seqkit.series.base import Shapes, check_probabilities
 from seqkit.series.chain import HiddenModel, draw_columns
@@ -16,7 +17,6 @@ from seqkit.series.outputs import (
     check_covariances,
     draw_gaussians,
     mixture_log_likelihoods,
-    normalised,
 )
 from seqkit.series.sequences import Sequences
 

@@ -6,12 +6,12 @@ Each is a gamma distribution on the whole numbers, p(d) proportional to d ** a *
 import numpy as np
 
 from seqkit.markov import dense, dense_visits, semi_markov
+from seqkit.markov.chains import normalised
 from seqkit.markov.trellis import Graph
 from seqkit.series.base import Shapes, check_probabilities
 from seqkit.series.chain import draw_columns
 from seqkit.series.hmm import HMM
 from seqkit.series.options import HsmmOptions
-from seqkit.series.outputs import normalised
 from seqkit.series.sequences import Sequences
 
 _LONGEST = 1000  # unless the user asks for more. Time goes with it

@@ -10,9 +10,10 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import dense
+from seqkit.markov.chains import normalised
 from seqkit.series.conditional import Conditional, windows
 from seqkit.series.options import KdeOptions
-from seqkit.series.outputs import MAX_PARAMETERS, normalised, varying
+from seqkit.series.outputs import MAX_PARAMETERS, varying
 from seqkit.series.sequences import Sequences, quantisation_steps
 
 log = logging.getLogger(__name__)

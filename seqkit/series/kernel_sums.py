@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.markov.dense import small_exp
 from seqkit.native import kernel
 from seqkit.native.threads import ordered_map
 
@@ -100,16 +101,6 @@ def _work(points: Points) -> _Work:
 
 
 @kernel
-def _exp(x: float) -> float:
-    """e ** x for x up to 0, within 1e-11. Unlike the library's it vectorises."""
-    u = max(x, -40.0) * (1 / 32)
-    y = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * (1 / 24 + u * (1 / 120 + u * (1 / 720 + u * (1 / 5040)))))))
-    for _ in range(5):
-        y *= y
-    return y
-
-
-@kernel
 def _weigh(
     points: Points, state: int, precision: np.ndarray, query: np.ndarray, time: float, reach: float, work: _Work
 ) -> int:
@@ -147,7 +138,7 @@ def _weigh(
         b = b + 1 if b + 1 < blocks else 0
     top, total = tops.max(), 0.0
     for n in range(count * _BLOCK):
-        work.terms[n] = _exp(work.terms[n] - top)
+        work.terms[n] = small_exp(work.terms[n] - top)
         total += work.terms[n]
     work.summary[0], work.summary[1] = top, total
     return count

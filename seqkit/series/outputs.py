@@ -8,6 +8,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import dense, gaussians
+from seqkit.markov.chains import normalised
 from seqkit.series.options import GaussianOptions
 from seqkit.series.sequences import MAX_VALUE, Sequences, quantisation_steps
 
@@ -132,13 +133,6 @@ def draw_gaussians(
     if not (usable := (np.abs(values) <= MAX_VALUE).all(axis=1)).all():
         raise InputError(f"the model is unstable: its output overflows at sample {usable.argmin()}; ask for fewer")
     return values
-
-
-def normalised(counts: np.ndarray, pseudo_count: float = 0, allowed: np.ndarray | None = None) -> np.ndarray:
-    """Each row of `counts` as probabilities, with `pseudo_count` shared out among its `allowed` entries."""
-    allowed = np.ones(counts.shape, bool) if allowed is None else allowed
-    counts = (counts + (pseudo_count + 1e-100) / allowed.sum(axis=-1, keepdims=True)) * allowed
-    return np.maximum(counts / counts.sum(axis=-1, keepdims=True), dense.LEAST * allowed)
 
 
 def varying(values: np.ndarray) -> np.ndarray:

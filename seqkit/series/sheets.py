@@ -10,6 +10,7 @@ import numpy as np
 
 from seqkit.classifiers.inputs import LABEL_TITLES, layout_of, one_column, recorded_columns
 from seqkit.errors import InputError
+from seqkit.io.long_sheets import read_long_sheet
 from seqkit.io.spreadsheet import Sheet, read_sheet
 from seqkit.series import clocks
 from seqkit.series.data import Data, Reading, encode_words
@@ -32,7 +33,9 @@ def read_rows(path: str, reading: Reading) -> Data:
     present = sheet.present(features)[order]
     if not present.all():
         line = sheet.lines[order[present.argmin()]]
-        log.warning("%s: %d rows lack a value, as line %d does; each parts a sequence", path, (~present).sum(), line)
+        log.warning(
+            "%s: %d rows lack a value, as line %d does; each parts a sequence", sheet.name, (~present).sum(), line
+        )
         gaps |= ~present[:-1]
     labels = None if roles["label"] is None else np.array(sheet.labels(roles["label"]))[order]
     changes = ~within if labels is None else ~within | (labels[1:] != labels[:-1])
@@ -42,7 +45,7 @@ def read_rows(path: str, reading: Reading) -> Data:
     kept = _long_enough(sheet, order, piece, present, reading)
     firsts = kept[np.diff(piece[kept], prepend=-1) > 0]
     lengths = np.unique(piece[kept], return_counts=True)[1]
-    values = _values(sheet.subset(order[kept].tolist()), features, reading, notes)
+    values = _values(sheet.subset(order[kept]), features, reading, notes)
     keys = _keys(None if names is None else names[order[firsts]].tolist(), unit[firsts].tolist())
     classes = None if labels is None else labels[firsts].tolist()
     return Data(as_sequences(values, lengths), keys, classes, notes, order[kept], len(sheet.rows))
@@ -58,10 +61,10 @@ def _open(path: str, reading: Reading) -> Sheet:
         if rest and not any(cell.isdecimal() or any(row[c] == cell for row in rest) for c, cell in enumerate(first)):
             sheet = Sheet(sheet.name, [title.strip() for title in first], rest, sheet.lines[1:])
     else:
-        sheet = read_sheet(path, reading.header, titles)
+        sheet = read_long_sheet(path, reading.header, titles)
     vectors = len((reading.notes or {}).get("columns", {}).get("numbers", ())) == sheet.width
     if len(sheet.rows) == 1 and not (sheet.header or any(named) or vectors):  # a series on one line
-        return Sheet(sheet.name, None, [[cell] for cell in sheet.rows[0]], sheet.lines * sheet.width)
+        return Sheet(sheet.name, None, [[cell] for cell in sheet.rows[0]], [sheet.lines[0]] * sheet.width)
     return sheet
 
 
