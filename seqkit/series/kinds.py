@@ -4,6 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqkit.series import options
+from seqkit.series.gpdm.options import GpdmOptions
+from seqkit.series.intermediate_options import IntermediateOptions
 
 if TYPE_CHECKING:
     from seqkit.series.base import SeriesModel
@@ -22,6 +24,8 @@ KINDS = {
     "ar-hmm": Kind("autoregression", "ARHMM", options.ArHmmOptions),
     "kde-mm": Kind("kde", "KDEMM", options.KdeOptions),
     "kde-hmm": Kind("kde", "KDEHMM", options.KdeHmmOptions),
+    "intermediate": Kind("intermediate", "IntermediateHMM", IntermediateOptions),
+    "gpdm": Kind("gpdm.model", "GPDM", GpdmOptions),
 }
 
 
