@@ -46,7 +46,8 @@ def analyze(
     Columns: 0 voicing, 1 F0 (Hz), 2 group delay (ms), 3-5 glottal formant, bandwidth
     and tilt (Hz), 6 voiced gain, 7 breath gain, 8 breathiness, 9 evidence of voice,
     10-35 the vocal tract's cepstrum, 36 length fitted (ms), 37-42 modulation,
-    43 polarity, 44 sample rate, 45 frame shift and 46 first frame's centre (samples).
+    43 polarity, 44 phase lead (Hz), 45 sample rate, 46 frame shift and 47 the first
+    frame's centre (samples).
 
     Example: seqkit tube analyze --closures closures.txt corpus/wav params.ark
     """

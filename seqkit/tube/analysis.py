@@ -13,18 +13,18 @@ from seqkit.features.framing import Stretch, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
 from seqkit.io.audio import Wave, resample
 from seqkit.native.threads import ordered_map
+from seqkit.tube.channel import Channel, Poll
 from seqkit.tube.decomposition import decompose, enhance
 from seqkit.tube.model import RATE, top_of
 from seqkit.tube.options import MIN_RATE, Request, TubeOptions
 from seqkit.tube.parameters import Parameters
 from seqkit.tube.signal import Signal, backgrounds
 from seqkit.tube.spectra import without_rumble
-from seqkit.tube.tracking import decided, polarity_votes, track
+from seqkit.tube.tracking import track
 
 _STRETCH = 10.0  # seconds that are analysed at once
 _CONTEXT = 2.0  # seconds on each side of them, in which pauses and loudness are measured too
 _OVERLAP = 0.15  # seconds on each side that are fitted too, so that the path does not break
-_SIGNS = {"positive": 1, "negative": -1}
 
 
 class Analysis(NamedTuple):
@@ -45,8 +45,8 @@ class _Heard(NamedTuple):
 
 class _Task(NamedTuple):
     stretch: Stretch
-    heard: _Heard | None  # if that was needed for the polarity
-    sign: int
+    heard: _Heard | None  # if that was needed to find the channel
+    channel: Channel
     own: slice  # the samples whose parts it gives
 
 
@@ -69,19 +69,18 @@ def analyze_blocks(
 
 
 def _tasks(blocks: Iterable[np.ndarray], options: TubeOptions, request: Request, top: float) -> Iterator[_Task]:
-    """The first stretches settle the polarity for all that follow."""
+    """The first stretches settle the channel for all that follow."""
     framing, rate = plan_framing(options), options.sample_frequency or 0
     parts = stretches(framing, blocks, int(_STRETCH * rate) // framing.shift, int(_CONTEXT * rate))
-    votes, begun = np.zeros(0), False
+    poll, begun = Poll(request.polarity), False
     for stretch, following in pairwise(chain(parts, [None])):
         assert stretch is not None
         heard = None
-        if request.polarity == "auto" and not decided(votes):
+        if not poll.closed:
             heard = _hear(stretch, options, top)
-            votes = polarity_votes(heard.signal, np.rint(heard.centres).astype(np.int64), heard.f0, votes)
+            poll.ask(heard.signal, np.rint(heard.centres).astype(np.int64), heard.f0)
         end = stretch.start + stretch.frames * framing.shift if following else None
-        sign = _SIGNS.get(request.polarity) or (1 if votes.sum() >= 0 else -1)
-        yield _Task(stretch, heard, sign, slice(stretch.start if begun else 0, end))
+        yield _Task(stretch, heard, poll.leader, slice(stretch.start if begun else 0, end))
         begun = True
     if not begun:
         raise UtteranceError(f"the audio is empty or shorter than one frame ({options.frame_length:g} ms)")
@@ -107,7 +106,7 @@ def _hear(stretch: Stretch, options: TubeOptions, top: float) -> _Heard:
 def _analyze(task: _Task, options: TubeOptions, request: Request, top: float) -> Analysis:
     stretch, framing, rate = task.stretch, plan_framing(options), options.sample_frequency or 0
     heard = task.heard or _hear(stretch, options, top)
-    signal, shift = heard.signal._replace(samples=task.sign * heard.signal.samples), framing.shift * RATE / rate
+    signal, shift = heard.signal._replace(samples=task.channel.undo(heard.signal.samples)), framing.shift * RATE / rate
     overlap = int((_OVERLAP * rate + framing.length / 2) / framing.shift)
     fitted = slice(max(0, heard.before - overlap), heard.before + stretch.frames + overlap)
     centres, found = heard.centres[fitted], nccf.Candidates(*(field[fitted] for field in heard.candidates))
@@ -120,10 +119,11 @@ def _analyze(task: _Task, options: TubeOptions, request: Request, top: float) ->
         sounds["enhanced"] = enhance(signal._replace(noise=heard.removable), best, request.modulation)
 
     frames = frames[heard.before - fitted.start :][: stretch.frames]
-    frames["polarity"], frames["timing"] = task.sign, (rate, framing.shift, framing.first + framing.length // 2)
+    frames["polarity"], frames["lead"] = task.channel
+    frames["timing"] = (rate, framing.shift, framing.first + framing.length // 2)
     parts = {}
     for name, sound in sounds.items():
-        restored = resample(Wave(np.append(task.sign * sound, np.zeros(4, np.float32)), RATE), rate).samples
+        restored = resample(Wave(np.append(task.channel.apply(sound), np.zeros(4, np.float32)), RATE), rate).samples
         parts[name] = restored[: len(stretch.samples)][task.own]
     if "breath" in request.parts:
         parts["breath"] = stretch.samples[task.own] - parts["voiced"]

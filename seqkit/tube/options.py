@@ -1,6 +1,6 @@
 """The options of an analysis. Its frames are those of the other features with the same options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from seqkit.errors import InputError
@@ -17,6 +17,9 @@ MIN_SHIFT, MAX_SHIFT = 1.0, 40.0  # ms
 class TubeOptions(TrackedOptions):
     kind = "tube"
     unused = (*PitchOptions.unused, "dither", "seed", "tracker")
+
+    # Lower than for features: a deep voice falls under 60 Hz at the end of a phrase.
+    min_f0: float = field(default=50.0, metadata=TrackedOptions.__dataclass_fields__["min_f0"].metadata)
 
     def __post_init__(self) -> None:
         super().__post_init__()

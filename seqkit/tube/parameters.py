@@ -10,6 +10,7 @@ from seqkit.io.files import AnyPath
 from seqkit.io.specifiers import parse_source
 from seqkit.io.tables import read_matrices
 from seqkit.tube import model
+from seqkit.tube.channel import response
 from seqkit.tube.options import MAX_RATE, MAX_SHIFT, MIN_RATE
 
 # A row of the matrix. Gains are on the 16-bit scale. What describes the voice is 0 in unvoiced frames.
@@ -30,6 +31,7 @@ ROW = np.dtype(
         ("shared", "f4", 4),  # the weights of shared modulation
         ("phasors", "f4", 2),  # c0 and delta of random phasors
         ("polarity", "f4"),  # 1 or -1
+        ("lead", "f4"),  # Hz: the corner of the recording's phase lead
         ("timing", "f4", 3),  # the sample rate; in samples, the frame shift and the centre of the first frame
     ]
 )
@@ -83,6 +85,13 @@ class Parameters(NamedTuple):
         vectors[:, model.BREATH] = np.log(frames["breath_gain"].clip(_SILENT))
         vectors[:, model.CEPSTRUM :] = frames["cepstrum"]
         return vectors
+
+    def amplitudes(self, vectors: np.ndarray) -> np.ndarray:
+        """(frames, harmonics) as the recording would have them: within its band, and with its polarity and lead."""
+        f0 = model.hertz(vectors[:, model.PITCH])
+        alpha = model.amplitudes(vectors, model.count_harmonics(f0, model.top_of(self.rate)))
+        signs, hertz = np.where(self.frames["polarity"] < 0, -1, 1), np.outer(f0, np.arange(1, alpha.shape[1] + 1))
+        return alpha * response(signs[:, None], self.frames["lead"][:, None], hertz)
 
     def matrix(self) -> np.ndarray:
         """(frames, COLUMNS) float32."""

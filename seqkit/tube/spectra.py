@@ -4,6 +4,7 @@ Time 0 is the centre of a frame. Spectra are scaled so that white noise has its 
 """
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -123,10 +124,15 @@ def _add(frames: np.ndarray, weights: np.ndarray, starts: np.ndarray, sums: np.n
             sums[1, unsigned(starts[t] + n)] += weights[unsigned(n)]
 
 
-def without_rumble(samples: np.ndarray) -> np.ndarray:
-    """What lies under `LOW_CUT` fades out, and no phase is changed."""
+def filtered(samples: np.ndarray, response: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Through a filter that rings for under 0.1 s, given as a function of the frequency in Hz."""
     size = 4096 * (len(samples) // 4096 + 2)
-    spectrum = np.fft.rfft(samples - samples.mean(dtype=np.float32), size)
-    low = int(LOW_CUT * size / RATE)
-    spectrum[:low] *= np.sin(np.pi / 2 * np.linspace(-1, 1, low).clip(0)) ** 2
+    spectrum = np.fft.rfft(samples, size)
+    spectrum *= response(np.arange(len(spectrum), dtype=np.float32) * (RATE / size))
     return np.fft.irfft(spectrum)[: len(samples)]
+
+
+def without_rumble(samples: np.ndarray) -> np.ndarray:
+    """The octave under `LOW_CUT` fades out, and no phase is changed."""
+    centred = samples - np.float32(samples.mean(dtype=np.float64))
+    return filtered(centred, lambda hertz: np.sin(np.pi * (hertz / LOW_CUT - 0.5).clip(0, 0.5)) ** 2)

@@ -54,13 +54,13 @@ def measured_voice(parameters: Parameters) -> np.ndarray:
     for at in _batches(len(centres)):
         batch = Parameters(parameters.frames[at])
         vectors, t = batch.vectors(), times(size) + lag[at, None]
-        alpha = model.amplitudes(vectors, model.count_harmonics(batch.f0, _top(parameters)))
+        alpha = batch.amplitudes(vectors)
         angles = vectors[:, [PITCH]] * t
         frames = model.harmonic_sum(alpha, angles)
         if batch.frames["shared"].any():
             x = t / (batch.frames["length"][:, None].clip(1) * (RATE / 1000))
             frames = frames + np.einsum("ti,tin->tn", batch.frames["shared"], shared_terms(alpha, angles, x))
-        voice.add(frames * _signs(batch) * window(size), centres[at], size)
+        voice.add(frames * window(size), centres[at], size)
     return voice.audio()
 
 
@@ -79,26 +79,26 @@ def _free_voice(parameters: Parameters, scale: float) -> np.ndarray:
         batch = Parameters(parameters.frames[at])
         bend = np.where(t < 0, bends[:-1][at, None], bends[1:][at, None])
         angles = phases[at, None] + t * (w0[at, None] + bend * t / 2)
-        frames = model.harmonic_sum(_at_pitch(batch, f0[at], _top(parameters)), angles)
-        voice.add(frames * _signs(batch) * window(size), centres[at], size)
+        frames = model.harmonic_sum(_at_pitch(batch, f0[at]), angles)
+        voice.add(frames * window(size), centres[at], size)
     return voice.audio()
 
 
-def _at_pitch(parameters: Parameters, f0: np.ndarray, top: float) -> np.ndarray:
+def _at_pitch(parameters: Parameters, f0: np.ndarray) -> np.ndarray:
     """The harmonics of a pulse at time 0. The pulse is stretched with the period, and each frame keeps its power."""
     vectors, voiced = parameters.vectors(), f0 > 0
     vectors[:, PHASE] = 0
-    before = model.amplitudes(vectors, model.count_harmonics(parameters.f0, top))
+    before = parameters.amplitudes(vectors)
     ratio = f0[voiced] / parameters.f0[voiced]
     vectors[voiced, PITCH] *= ratio
     vectors[np.ix_(voiced, [FORMANT, DAMPING])] += np.log(ratio)[:, None]
-    after = model.amplitudes(vectors, model.count_harmonics(f0, top))
+    after = parameters.amplitudes(vectors)
     return after * (np.linalg.norm(before, axis=1) / (np.linalg.norm(after, axis=1) + 1e-30))[:, None]
 
 
 def _breath(parameters: Parameters, scale: float, seed: int) -> np.ndarray:
     centres, _, breath = _layout(parameters)
-    band = plan_band(int(frame_sizes(np.zeros(1), parameters.shift * RATE)[0]), _top(parameters))
+    band = plan_band(int(frame_sizes(np.zeros(1), parameters.shift * RATE)[0]), model.top_of(parameters.rate))
     noise = np.random.default_rng(seed).standard_normal(breath.length, np.float32)
     for at in _batches(len(centres)):
         batch = Parameters(parameters.frames[at])
@@ -119,11 +119,3 @@ def _layout(parameters: Parameters) -> tuple[np.ndarray, int, Overlap]:
 
 def _batches(frames: int) -> list[slice]:
     return [slice(first, first + _BATCH) for first in range(0, frames, _BATCH)]
-
-
-def _top(parameters: Parameters) -> float:
-    return model.top_of(parameters.rate)
-
-
-def _signs(parameters: Parameters) -> np.ndarray:
-    return np.where(parameters.frames["polarity"] < 0, -1, 1).astype(np.float32)[:, None]
