@@ -4,6 +4,7 @@ import numpy as np
 
 from seqkit.features.bindings import binding
 from seqkit.features.options import TrackedOptions
+from seqkit.features.rapt import rapt
 from seqkit.io.audio import Wave, resample
 
 _RATE = 8000  # Hz: they need no more, and their time grows with it
@@ -35,4 +36,4 @@ def _world(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
 
 def _rapt(options: TrackedOptions, audio: np.ndarray, hop: int) -> np.ndarray:
     loud = audio * (32767 / max(np.abs(audio).max(), 1))  # SPTK adds noise of a fixed level
-    return binding("pysptk").rapt(loud, _RATE, hop, options.min_f0, options.max_f0)
+    return rapt(loud, _RATE, hop, options.min_f0, options.max_f0)

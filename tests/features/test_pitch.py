@@ -11,9 +11,11 @@ from seqkit.demo.speech import Speaker, say
 from seqkit.errors import InputError
 from seqkit.features.options import PitchOptions
 from seqkit.features.pitch import normalized
+from seqkit.features.rapt import rapt
 from seqkit.features.streams import compute_features
 from seqkit.io.audio import read_audio
 from seqkit.io.tables import read_matrices, write_table
+from seqkit.native.threads import ordered_map
 
 TRACKERS = ["nccf"] + [
     pytest.param(name, marks=pytest.mark.skipif(not find_spec(module), reason=f"needs {module}"))
@@ -124,3 +126,14 @@ def test_a_missing_binding_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyworld", None)
     with pytest.raises(InputError, match=r"pyworld cannot be loaded.*pip install pyworld"):
         tracked(np.zeros(800), tracker="dio")
+
+
+@pytest.mark.process
+def test_rapt_gives_the_same_track_from_the_pool(monkeypatch):
+    pytest.importorskip("pysptk")
+    monkeypatch.setenv("SEQKIT_THREADS", "2")
+    tones = [(9000 * np.sin(np.arange(8000) * step)).astype(np.float32) for step in (0.1, 0.15, 0.2)]
+    expected = [rapt(tone, 8000, 80, 60, 500) for tone in tones]
+    np.testing.assert_array_equal(list(ordered_map(lambda tone: rapt(tone, 8000, 80, 60, 500), tones)), expected)
+    with pytest.raises(ValueError, match="frequenc"):
+        list(ordered_map(lambda tone: rapt(tone, 8000, 80, 500, 60), tones))
