@@ -1,5 +1,6 @@
 """From many classes to two: which examples each machine sees, and how the machines join into one classifier."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -150,10 +151,15 @@ def _spread(rows: np.ndarray, kinds: np.ndarray, lots: np.ndarray, count: int) -
 def _solver(scaled: np.ndarray, labels: np.ndarray, lots: np.ndarray, settings: Settings) -> _Solver:
     kernel = settings.kernel
 
+    @functools.cache
+    def whole_gram() -> np.ndarray | None:  # machines that see all the examples share it
+        return svm.gram_of(kernel, scaled)
+
     def exact(rows: np.ndarray, positive: np.ndarray) -> _Machine:
         # Where the solver stops depends on which side is which. These are the sides that scikit-learn gives it.
         sign = -1 if settings.paired else 1
-        weights, bias = svm.solve_exactly(kernel, scaled[rows], positive != settings.paired, settings.cost)
+        gram = whole_gram() if len(rows) == len(scaled) else svm.gram_of(kernel, scaled[rows])
+        weights, bias = svm.solve_exactly(kernel, scaled[rows], gram, positive != settings.paired, settings.cost)
         return _Machine(rows, sign * weights, sign * bias)
 
     def relevance(rows: np.ndarray, positive: np.ndarray) -> _Machine:

@@ -9,17 +9,26 @@ MAX_GRAM = 6000  # examples whose kernel values are all worked out beforehand; t
 _MAX_ITERATIONS = 10_000_000
 
 
-def solve_exactly(kernel: Kernel, examples: np.ndarray, positive: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
-    """A weight for each example, by LIBSVM (Chang and Lin, 2011) in scikit-learn."""
+def gram_of(kernel: Kernel, examples: np.ndarray) -> np.ndarray | None:
+    """All the kernel's values, if they fit. A matrix product is many times as fast as the solver's own loop."""
+    if len(examples) > MAX_GRAM:
+        return None
+    gram = kernel.gram(examples, examples)
+    if kernel.kind == "rbf":  # rounding here would break the solver's ties otherwise than in its own kernel
+        np.fill_diagonal(gram, 1)
+    return gram
+
+
+def solve_exactly(
+    kernel: Kernel, examples: np.ndarray, gram: np.ndarray | None, positive: np.ndarray, cost: float
+) -> tuple[np.ndarray, float]:
+    """A weight for each example, by LIBSVM (Chang and Lin, 2011) in scikit-learn. `gram` is from `gram_of`."""
     import sklearn
     from sklearn.svm import SVC
 
     solver = SVC(C=cost, max_iter=_MAX_ITERATIONS, random_state=0)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        if len(examples) <= MAX_GRAM:  # a matrix product is many times as fast as the solver's own loop
-            gram = kernel.gram(examples, examples)
-            if kernel.kind == "rbf":  # rounding here would break the solver's ties otherwise than in its own kernel
-                np.fill_diagonal(gram, 1)
+        if gram is not None:
             solver.set_params(kernel="precomputed").fit(gram, positive)
         else:
             options = {"gamma": kernel.gamma or "auto", "degree": kernel.degree, "coef0": kernel.coef0}
