@@ -1,7 +1,7 @@
 """`seqkit feats`: compute and process tables of features."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = group("Compute and process features.")
 
+Change = Callable[[str, "ndarray"], "ndarray"]  # from a key and its matrix to another
 In = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
 Out = Annotated[str, typer.Argument(metavar="OUT", help="Output, e.g. ark:out.ark or ark,t:-.")]
 Utt2Spk = Annotated[str | None, typer.Option("--utt2spk", metavar="TABLE", help="Go by speaker, e.g. ark:utt2spk.")]
@@ -159,18 +160,18 @@ def cmvn(
     speakers = Speakers(utt2spk, spk2utt, pooled=pooled)
     skip = [int(column) for column in skip_dims.split(":") if column]
 
-    def normalise(source: str, lookup: Callable[[str], "ndarray"]) -> None:
+    def normalise(source: str, lookup: Callable[[str], "ndarray"], skipped: Container[str] = ()) -> None:
         def change(key: str, frames: "ndarray") -> "ndarray":
             return apply_cmvn(frames, lookup(key), norm_vars=norm_vars, reverse=reverse, skip=skip)
 
-        _rewrite(source, str(output), change if norm_means else lambda _, frames: frames, max_skipped)
+        _rewrite(source, str(output), change if norm_means else lambda _, frames: frames, max_skipped, skipped=skipped)
 
     if stats:
         normalise(feats, matrix_lookup(stats, speakers))
     else:
-        with computed_stats(feats, speakers, write_stats, max_skipped, keep=bool(output)) as (kept, lookup):
+        with computed_stats(feats, speakers, write_stats, max_skipped, keep=bool(output)) as computed:
             if output:
-                normalise(kept, lookup)
+                normalise(*computed)
 
 
 @app.command()
@@ -210,7 +211,10 @@ def splice(
     """
     from seqkit.features import matrices
 
-    _rewrite(feats, output, lambda _, frames: matrices.splice(frames, left_context, right_context), max_skipped)
+    def change(_: str, frames: "ndarray") -> "ndarray":
+        return matrices.splice(frames, left_context, right_context)
+
+    _rewrite(feats, output, change, max_skipped, moves=True)
 
 
 @app.command()
@@ -237,7 +241,7 @@ def paste(
         unseen.discard(key)
         return matrices.paste([frames, *(other[key] for other in others)], length_tolerance)
 
-    with _rewriting(feats[0], output, change, max_skipped) as tally:
+    with _rewriting(feats[0], output, change, max_skipped, moves=True) as tally:
         for key in sorted(unseen - tally.keys):
             tally.skip(key, f"it is not in {feats[0]}")
 
@@ -260,7 +264,7 @@ def select(
             raise InputError(f"it has no column {max(chosen)}: there are {frames.shape[1]}, counted from 0")
         return frames.take(chosen, axis=1)
 
-    _rewrite(feats, output, change, max_skipped)
+    _rewrite(feats, output, change, max_skipped, moves=True)
 
 
 @app.command()
@@ -287,26 +291,32 @@ def transform(
     _rewrite(feats, output, lambda key, frames: apply_transform(frames, lookup(key)), max_skipped)
 
 
-def _rewrite(feats: str, output: str, change: Callable[[str, "ndarray"], "ndarray"], max_skipped: float) -> None:
-    with _rewriting(feats, output, change, max_skipped):
+def _rewrite(feats: str, output: str, change: Change, max_skipped: float, **options: Any) -> None:
+    with _rewriting(feats, output, change, max_skipped, **options):
         pass
 
 
 @contextmanager
 def _rewriting(
-    feats: str, output: str, change: Callable[[str, "ndarray"], "ndarray"], max_skipped: float
+    feats: str, output: str, change: Change, max_skipped: float, *, moves: bool = False, skipped: Container[str] = ()
 ) -> Iterator[Tally]:
-    """Write `change` of each matrix. The block runs after the last one, before the output takes its name."""
+    """Write `change` of each matrix but those already `skipped`. One that only `moves` numbers cannot overflow.
+
+    The block runs after the last one, before the output takes its name.
+    """
     import numpy as np
 
     from seqkit.io.tables import read_matrices, write_table
 
     with write_table(output) as out, Tally(max_skipped) as tally:
         for key, frames in progress(read_matrices(feats, tally=tally), "Features"):
+            if key in skipped:
+                continue
             try:
                 if not frames.size:
                     raise UtteranceError("its matrix is empty")
-                if not np.isfinite(result := change(key, frames)).all():
+                result = change(key, frames)
+                if not (moves or np.isfinite(result).all()):
                     raise InputError("the result is too large for float32; check the scale of the inputs")
             except UtteranceError as error:
                 tally.skip(key, error)

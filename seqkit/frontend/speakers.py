@@ -12,7 +12,7 @@ from seqkit.errors import InputError, Tally, UtteranceError, log
 from seqkit.features.cmvn import cmvn_stats
 from seqkit.features.options import MfccOptions
 from seqkit.io.files import first_bytes
-from seqkit.io.specifiers import is_specifier
+from seqkit.io.specifiers import is_specifier, parse_source
 from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, save_matrix, write_table
 
 Lookup = Callable[[str], np.ndarray]
@@ -85,13 +85,19 @@ def _is_one_matrix(spec: str) -> bool:
     return first_bytes(spec).removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\0B", b"["))
 
 
+def _is_plain_archive(spec: str) -> bool:
+    form, path, _, permissive = parse_source(spec, "matrix")
+    return form == "ark" and not permissive and os.path.isfile(path) and not path.startswith("/dev/")
+
+
 @contextmanager
 def computed_stats(
     feats: str, speakers: Speakers, output: str | None, max_skipped: float, *, keep: bool
-) -> Iterator[tuple[str, Lookup]]:
+) -> Iterator[tuple[str, Lookup, set[str]]]:
     """The CMVN statistics of a table, which go to `output` if the block succeeds.
 
-    With `keep`, it also gives the name of a copy of the features, since a pipe cannot be read twice.
+    It gives where to read the features again, their statistics, and the keys that it skipped. With `keep`, all but a
+    plain archive are copied for that, since a pipe cannot be read twice.
     """
     import tempfile
 
@@ -99,7 +105,8 @@ def computed_stats(
     with ExitStack() as stack:
         one_matrix = speakers.pooled and output and not is_specifier(output)  # as in Kaldi
         out = stack.enter_context(write_table(output)) if output and not one_matrix else None
-        copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "feats.ark") if keep else os.devnull
+        copied = keep and not _is_plain_archive(feats)
+        copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "feats.ark") if copied else os.devnull
         tally = Tally(max_skipped)
         with write_table(copy) as kept:
             for key, frames in read_matrices(feats, tally=tally):
@@ -111,13 +118,13 @@ def computed_stats(
                         stats[speaker] = cmvn_stats(frames, stats.get(speaker))
                     except InputError as error:
                         raise InputError(f"{feats}: '{key}': {error}") from None
-                    if keep:
+                    if copied:
                         kept[key] = frames
         tally.check()
         log.info("statistics of %d utterances in %d groups, %d skipped", tally.done, len(stats), tally.skipped)
         if out is not None:
             for speaker in sorted(stats):
                 out[speaker] = stats[speaker]
-        yield copy, lambda key: stats[speakers[key]]
+        yield copy if copied else feats, lambda key: stats[speakers[key]], tally.keys
         if one_matrix:
             save_matrix(str(output), stats[_EVERYONE])
