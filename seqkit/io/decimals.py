@@ -1,4 +1,4 @@
-"""Numbers as text, for kernels: reading one, and printing rows of float32 as Kaldi does, with C's %.7g."""
+"""Numbers as text, for kernels: reading them, and printing rows of float32 as Kaldi does, with C's %.7g."""
 
 import numpy as np
 
@@ -10,7 +10,36 @@ _POWERS = 10.0 ** np.arange(-60, 61)
 _ZERO, _POINT, _MINUS, _PLUS, _E, _SPACE, _NEWLINE = b"0.-+e \n"
 _I, _N, _F = b"inf"
 _LOWER_CASE = 32
-_TENTHS = 0.1 ** np.arange(19)
+_EXACT_POWERS = np.array([10**n for n in range(23)], np.float64)
+
+
+def parse_rows(text: bytes) -> np.ndarray | None:
+    """Lines of equally many decimal numbers, as a float32 matrix. None if the text is anything else."""
+    values, data = np.empty(len(text) // 2 + 1, np.float32), np.frombuffer(text + b"\n\n\n", np.uint8)
+    shape = np.zeros(2, np.int64)
+    return values[: shape.prod()].reshape(shape).copy() if _read_rows(data, values, shape) else None
+
+
+@kernel
+def _read_rows(data: np.ndarray, values: np.ndarray, shape: np.ndarray) -> bool:
+    at, count, columns = 0, 0, 0
+    while at < len(data):
+        byte = data[at]
+        if byte > _SPACE:
+            value, at = read_number(data, at)
+            if np.isnan(value):
+                return False
+            values[count] = value
+            count, columns = count + 1, columns + 1
+            continue
+        if byte == _NEWLINE and columns:
+            if shape[0] and columns != shape[1]:
+                return False
+            shape[0], shape[1], columns = shape[0] + 1, columns, 0
+        elif byte != _SPACE and byte != _NEWLINE:
+            return False
+        at += 1
+    return True
 
 
 def format_rows(rows: np.ndarray) -> bytes:
@@ -77,7 +106,7 @@ def read_number(data: np.ndarray, at: int) -> tuple[float, int]:
     if data[unsigned(at)] == _POINT:
         value, end = _read_digits(data, at + 1, value)
         decimals, at = end - at - 1, end
-        value *= _TENTHS[decimals] if decimals < len(_TENTHS) else 0.1**decimals
+    exponent = 0.0
     if digits + decimals == 0:
         if data[at] | _LOWER_CASE != _I or data[at + 1] | _LOWER_CASE != _N or data[at + 2] | _LOWER_CASE != _F:
             return np.nan, at
@@ -85,7 +114,10 @@ def read_number(data: np.ndarray, at: int) -> tuple[float, int]:
     elif data[unsigned(at)] | _LOWER_CASE == _E:
         direction, start = _read_sign(data, at + 1)
         exponent, at = _read_digits(data, start, 0.0)
-        value = value * 10.0 ** (direction * exponent) if at > start else np.nan
+        exponent = direction * exponent if at > start else np.nan
     if data[unsigned(at)] > _SPACE:
         return np.nan, at
-    return sign * value, at
+    # One operation on exact numbers rounds correctly.
+    shift = abs(exponent - decimals)
+    power = _EXACT_POWERS[int(shift)] if shift < len(_EXACT_POWERS) else 10.0**shift
+    return sign * (value / power if exponent < decimals else value * power), at

@@ -11,7 +11,7 @@ from seqkit.errors import InputError
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.compression import FORMS, Compressed, read_compressed
 from seqkit.io.cursor import Cursor, damaged
-from seqkit.io.decimals import format_rows
+from seqkit.io.decimals import format_rows, parse_rows
 from seqkit.io.signatures import AUDIO
 from seqkit.io.wav import encode_wav, is_placeholder
 
@@ -27,6 +27,7 @@ KINDS = {
 BINARY = b"\0B"
 NEWLINE = re.compile(rb"\n")
 
+_WORTH_A_KERNEL = 1000  # bytes of text
 _BARE_RETURN = "lines end in a bare carriage return; convert them with `tr '\\r' '\\n'`"
 _ARRAYS = {b"FM ": ("<f4", 2), b"DM ": ("<f8", 2), b"FV ": ("<f4", 1), b"DV ": ("<f8", 1)}
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])  # a binary number follows its size in bytes
@@ -171,7 +172,9 @@ def _parse_array(body: bytes, kind: Kind | None, dtype: type) -> np.ndarray:
     matrix = kind == "matrix" or b"\n" in body or b";" in body
     if not body.strip():
         return np.empty((0, 0) if matrix else 0, dtype)
-    rows: np.ndarray = np.loadtxt(io.BytesIO(body.replace(b";", b"\n")), dtype, comments=None, ndmin=2)
+    rows = parse_rows(body) if dtype is np.float32 and len(body) > _WORTH_A_KERNEL else None
+    if rows is None:  # numpy reads the rarer forms, rounds doubles exactly, and says what is wrong
+        rows = np.loadtxt(io.BytesIO(body.replace(b";", b"\n")), dtype, comments=None, ndmin=2)
     return rows if matrix else rows[0]
 
 
