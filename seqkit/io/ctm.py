@@ -1,5 +1,6 @@
 """NIST's time-marked words (CTM): recording, channel, start, duration, word and perhaps confidence."""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -34,7 +35,7 @@ def ctm_lines(key: str, words: Iterable[tuple[Any, ...]], channel: str = "1") ->
     """A line for each word, start, end and perhaps confidence. Times are in seconds."""
     for word, start, end, *confidence in words:
         start, end = round(start, 3), round(end, 3)  # first, so that words that touch do not come to overlap
-        extra = "".join(f" {value:.3f}" for value in confidence if value is not None)
+        extra = f" {confidence[0]:.3f}" if confidence and confidence[0] is not None else ""
         yield f"{key} {channel} {start:.3f} {end - start:.3f} {word}{extra}"
 
 
@@ -80,11 +81,12 @@ def read_channels(path: AnyPath) -> dict[tuple[str, str], list[TimedWord]]:
     """The words of each recording and channel, with their confidences. Alternatives are refused."""
     name = display_name(path)
     channels: dict[tuple[str, str], list[TimedWord]] = {}
+    confidence_of = functools.cache(lambda written: None if written.upper() in ("", "NA", "<NA>") else float(written))
     for key, channel, label, start, end, written in parse_ctm(read_lines(path), name):
         if label in ALT_MARKS:
             raise InputError(f"{name}: '{key}' has alternatives ({label}); keep one of each group")
         try:
-            confidence = None if written.upper() in ("", "NA", "<NA>") else float(written)
+            confidence = confidence_of(written)
         except ValueError:
             raise InputError(f"{name}: in '{key}', '{label}' is followed by '{written}', not by a confidence") from None
         channels.setdefault((key, channel), []).append(TimedWord(label, start, end, confidence))

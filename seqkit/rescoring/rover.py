@@ -17,6 +17,7 @@ K = TypeVar("K", bound=Hashable)
 
 Method = Literal["count", "maxconf", "avgconf", "meanconf"]
 Slot = list[TimedWord | None]  # one entry for each system, None where it has no word; the earliest wins a tie
+Gap = tuple[float, float]  # its start and end, in seconds
 
 PAUSE = 1.0  # seconds; the systems are aligned in pieces between longer pauses
 
@@ -90,27 +91,26 @@ def vote(slots: Sequence[Slot], voting: Voting = Voting()) -> list[TimedWord]:
         votes: dict[str | None, list[Any]] = {}
         for word in slot:
             votes.setdefault(word and word.label, []).append(word)
-        scores = _scores(list(votes.values()), voting)
-        label, words = list(votes.items())[scores.index(max(scores))]
-        if label is not None:
-            _, starts, ends, confidences = zip(*words, strict=True)
+        words = max(votes.values(), key=len) if voting.method == "count" else _surest(list(votes.values()), voting)
+        if words[0]:
+            (label, *_), starts, ends, confidences = zip(*words, strict=True)
             confidence = None if None in confidences else sum(confidences) / len(words)
             winners.append(TimedWord(label, sum(starts) / len(words), sum(ends) / len(words), confidence))
     return winners
 
 
-def _scores(candidates: list[Slot], voting: Voting) -> list[float]:
+def _surest(candidates: list[Slot], voting: Voting) -> list[Any]:
+    """The votes of the candidate whose share and confidence together score highest."""
     voters = sum(map(len, candidates))
     shares = [len(votes) / voters for votes in candidates]
-    if voting.method == "count":
-        return shares
     given = [[_confidence(word) if word else voting.null_confidence for word in votes] for votes in candidates]
     if voting.method == "maxconf":
         confidences = list(map(max, given))
     else:
         total = sum(map(sum, given)) or 1.0
         confidences = [sum(values) / (total if voting.method == "avgconf" else len(values)) for values in given]
-    return [voting.alpha * a + (1 - voting.alpha) * b for a, b in zip(shares, confidences, strict=True)]
+    scores = [voting.alpha * a + (1 - voting.alpha) * b for a, b in zip(shares, confidences, strict=True)]
+    return candidates[scores.index(max(scores))]
 
 
 def _confidence(word: TimedWord) -> float:
@@ -129,14 +129,13 @@ def _in_order(words: Sequence[tuple[Any, ...]]) -> list[TimedWord]:
 
 def _pieces(systems: list[list[TimedWord]]) -> Iterator[list[list[TimedWord]]]:
     """Cut wherever the first system makes a long pause, and at some moment in it every other is between words."""
-    done = [0] * len(systems)
-    for index in range(len(systems[0])):
-        start, end = _gap_after(systems[0], index)
+    done, gaps = [0] * len(systems), [_gaps(words) for words in systems]
+    for index, (start, end) in enumerate(gaps[0]):
         if end <= start + PAUSE:
             continue
         cuts = [index + 1]
-        for words, first in zip(systems[1:], done[1:], strict=True):
-            cut, start, end = _cut_within(words, first, start, end)
+        for words, between, first in zip(systems[1:], gaps[1:], done[1:], strict=True):
+            cut, start, end = _cut_within(words, between, first, start, end)
             cuts.append(cut)
         if start < end:
             yield [words[first:cut] for words, first, cut in zip(systems, done, cuts, strict=True)]
@@ -145,15 +144,18 @@ def _pieces(systems: list[list[TimedWord]]) -> Iterator[list[list[TimedWord]]]:
         yield rest
 
 
-def _gap_after(words: list[TimedWord], index: int) -> tuple[float, float]:
-    return words[index].end, words[index + 1].start if index + 1 < len(words) else math.inf
+def _gaps(words: list[TimedWord]) -> list[Gap]:
+    """The gap after each word."""
+    return list(zip([word.end for word in words], [*(word.start for word in words[1:]), math.inf], strict=False))
 
 
-def _cut_within(words: list[TimedWord], first: int, start: float, end: float) -> tuple[int, float, float]:
+def _cut_within(
+    words: list[TimedWord], gaps: list[Gap], first: int, start: float, end: float
+) -> tuple[int, float, float]:
     """The earliest cut after word `first` in a gap that meets this stretch, and what the two share; empty if none."""
     for index in range(first, len(words)):
-        opens, closes = _gap_after(words, index)
-        if max(start, opens) < min(end, closes) or words[index].start > end:
+        opens, closes = gaps[index]
+        if (start < closes and max(start, opens) < min(end, closes)) or words[index].start > end:
             return index + 1, max(start, opens), min(end, closes)
     return first, start, end if first == len(words) else start
 
@@ -162,7 +164,7 @@ def _merged(
     networks: list[list[Slot]], heard: list[list[TimedWord]], earlier: int, number: Mapping[str, int]
 ) -> list[list[Slot]]:
     """Add one more system's words to the slots that `earlier` systems have filled."""
-    refs = Ragged.of([[item for slot in slots for item in _marked(slot, number)] for slots in networks])
+    refs = Ragged.of([_marked(slots, number) for slots in networks])
     hyps = Ragged.of([[number[word.label] for word in words] for words in heard])
     alignments, merged = align(refs, hyps, _COSTS, locate=True), []
     for index, (slots, words) in enumerate(zip(networks, heard, strict=True)):
@@ -173,9 +175,17 @@ def _merged(
     return merged
 
 
-def _marked(slot: Slot, number: Mapping[str, int]) -> list[int]:
-    first, *others = dict.fromkeys([number[word.label] if word else NO_WORD for word in slot])
-    return [OPEN, first, *(item for other in others for item in (OR, other)), CLOSE] if others else [first]
+def _marked(slots: list[Slot], number: Mapping[str, int]) -> list[int]:
+    """The slots as the aligner takes them, with marks around the alternatives."""
+    items = []
+    for slot in slots:
+        words = [number[word.label] if word else NO_WORD for word in slot]
+        if words.count(words[0]) == len(words):
+            items.append(words[0])
+        else:
+            first, *others = dict.fromkeys(words)
+            items += [OPEN, first, *(item for other in others for item in (OR, other)), CLOSE]
+    return items
 
 
 def _spelled_alike(slot: Slot, number: Mapping[str, int]) -> Slot:
