@@ -19,6 +19,7 @@ MAX_BYTES = 2**31
 
 _MISTAKES = {
     rb"(?=[^.]*\.\d)[-+.\deE\s]+": "holds real numbers, which are taken as text; for numbers, train with --bins",
+    rb"(?s)(?=.*[2-9])( *-?\d{1,6} *\n){50}.*": "looks like a column of numbers, but is read by digits; try --bins",
     rb"(?=[^,]*,)([^\s,]+(, ?|\s*\n|\Z))+": "has commas, which are taken as text; part the symbols by spaces instead",
 }
 _CONTINUATION = 0x80  # the top two bits of each byte of a character but its first

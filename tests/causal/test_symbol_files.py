@@ -40,7 +40,13 @@ def test_many_symbols(saved, space):
 
 
 @pytest.mark.parametrize(
-    ("text", "warning"), [("0.5 1.25 -3\n", "--bins"), ("a,b,a\n", "commas"), ("a cat\nno\n", "have no white space")]
+    ("text", "warning"),
+    [
+        ("0.5 1.25 -3\n", "--bins"),
+        ("a,b,a\n", "commas"),
+        ("86\n141\n" * 30, "column"),
+        ("a cat\nno\n", "have no white space"),
+    ],
 )
 def test_likely_mistakes_are_pointed_out(saved, caplog, text, warning):
     read_symbols(saved(text))
