@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -94,7 +95,6 @@ def train_trf(
 
     Example: seqkit lm train-trf --plot progress.png corpus.txt trf.mdl
     """
-    from seqkit.io.guard import check_output
     from seqkit.lm.class_file import classes_of, read_classes
     from seqkit.lm.trf import training
 
@@ -107,14 +107,7 @@ def train_trf(
     training.check_options(options)
     keep_inputs([*texts, classes, vocab, dev], [out, plot])
     check_training(texts, out)
-    watch = None
-    if plot:
-        from seqkit.plots.drawing import image_format
-        from seqkit.plots.trf_progress import draw_progress
-
-        image_format(plot)
-        check_output(plot)
-        watch = partial(draw_progress, path=plot)
+    watch = _plotter(plot)
     labels = read_classes(classes) if classes else None
     text = _read(texts, vocab, keys, min_count)
     training.check_size(text)
@@ -147,6 +140,19 @@ def normalize(
     measured = field.normalized(num_chains, num_steps, seed)
     write_trf(out, measured)
     report(measured.notes, as_json)
+
+
+def _plotter(image: str | None) -> Callable[[list], None]:
+    """What draws the progress. A name that will not do is refused now, and not after the training."""
+    if not image:
+        return lambda reports: None
+    from seqkit.io.guard import check_output
+    from seqkit.plots.drawing import image_format
+    from seqkit.plots.trf_progress import draw_progress
+
+    image_format(image)
+    check_output(image)
+    return partial(draw_progress, path=image)
 
 
 def _read(texts: list[str], vocab: str | None, keys: bool | None, min_count: int) -> "CommonText":

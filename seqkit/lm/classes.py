@@ -29,7 +29,7 @@ class _Neighbours(NamedTuple):
 
     first: np.ndarray  # (2, words + 1) where each word's list begins
     word: np.ndarray  # (2, bigrams)
-    count: np.ndarray  # (2, bigrams)
+    times: np.ndarray  # (2, bigrams)
     repeats: np.ndarray  # (words,) how often it follows itself
     frequency: np.ndarray  # (words,)
 
@@ -101,7 +101,7 @@ def _exchange(
             for d in range(len(gains)):
                 beside[side, d] = 0
             for i in range(neighbours.first[side, word], neighbours.first[side, word + 1]):
-                beside[side, classes[neighbours.word[side, i]]] += neighbours.count[side, i]
+                beside[side, classes[neighbours.word[side, i]]] += neighbours.times[side, i]
         _add(counts, f, beside, repeats, frequency, held, -1)
         _find_gains(counts, f, beside, repeats, frequency, gains)
         best = held

@@ -1,7 +1,8 @@
 """Joint stochastic approximation of the weights and the normalisers.
 
 Chains that are never restarted draw from q(l, x), proportional to pi0_l exp(s(x) - zeta_l). The weights move until the
-features are as frequent in the draws as in the text, and zeta until the lengths follow pi0, when it is log Z_l - log Z_1.
+features are as frequent in the draws as in the text. zeta moves until the lengths follow pi0, which they do when
+zeta_l = log Z_l - log Z_1.
 """
 
 from collections.abc import Callable
@@ -47,8 +48,8 @@ class Approximation:
         self._features, self._classes, self._options, self._l2 = features, classes, options, l2
         self.prior = sampling_prior(shares)
         self._importance = shares / self.prior / options.num_samples
-        self._mean, self._scale = moments.mean, 1 / (moments.variance + np.float32(l2))
-        self._surplus = self._mean.copy()  # of each feature in the text over the draws
+        self.mean, self._scale = moments.mean, 1 / (moments.variance + np.float32(l2))
+        self._surplus = self.mean.copy()  # of each feature in the text over the draws
         self._field = build_field(features, np.zeros(features.count, np.float32), classes)
 
         # With no weights every sentence of a length is as likely as any other, so the chains start in equilibrium.
@@ -87,7 +88,7 @@ class Approximation:
         firings = np.hstack(of_chains)
         _subtract(self._surplus, firings, np.repeat(self._importance[state.lengths - 1], state.lengths + 1))
         list(spread(ascend, range(0, len(state.weights), _BLOCK)))
-        self._surplus.put(firings, self._mean.take(firings))
+        self._surplus.put(firings, self.mean.take(firings))
 
         zeta_gain = np.minimum(1 / ((iteration - late) ** _ZETA_POWER + late), longest * self.prior)
         state.zeta[:] += (

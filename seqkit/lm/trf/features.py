@@ -1,7 +1,6 @@
 """The features of a text, their statistics, and the score s(x): the summed weight of those that fire in a sentence."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,8 @@ from seqkit.lm.trf.index import ABSENT, Index, build_index, look_up, starts_in_r
 from seqkit.lm.trf.templates import COLUMNS, EDGE, SLOTS, WITH_EDGES, Grid, keys_of, offsets_of, rows_of, slots_of
 from seqkit.native import kernel
 from seqkit.native.threads import ordered_map
+
+_ROWS_AT_ONCE = 1 << 16
 
 
 class Features:
@@ -20,13 +21,9 @@ class Features:
         counts = [len(own) for own in keys.values()]
         self.count = sum(counts)
         self.first = dict(zip(keys, np.cumsum([0, *counts[:-1]]).tolist(), strict=True))
-
-    @cached_property
-    def index(self) -> Index:
-        """From a key to the range that holds its feature's number alone."""
-        offsets = [offsets_of(slots_of(template)) for template in self.keys]
-        bounds = [np.arange(len(keys) + 1, dtype=np.uint32) + self.first[name] for name, keys in self.keys.items()]
-        return build_index(offsets, list(self.keys.values()), bounds)
+        offsets = [offsets_of(slots_of(template)) for template in keys]
+        bounds = [np.arange(len(own) + 1, dtype=np.uint32) + self.first[template] for template, own in keys.items()]
+        self.index = build_index(offsets, list(keys.values()), bounds)  # to a range of just the feature's number
 
     def firings(self, grid: Grid) -> np.ndarray:
         """The feature of each template that ends at each word, or at the edge after a sentence, or else `ABSENT`.
@@ -37,9 +34,11 @@ class Features:
 
     def scores(self, weights: np.ndarray, grid: Grid) -> np.ndarray:
         """s(x) of each sentence."""
-        firings = self.firings(grid)
-        totals = np.zeros(firings.shape[1])
-        _add_weights(weights, firings, totals)
+        rows = rows_of(grid.starts, grid.lengths + 1)
+        totals = np.zeros(len(rows))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            _add_weights(weights, starts_in_rows(self.index, grid.cells, rows[part]), totals[part])
         return np.add.reduceat(totals, np.cumsum(grid.lengths + 1) - grid.lengths - 1)
 
 

@@ -22,7 +22,7 @@ _LONG = 100  # fillers; such lists are few and often read, so their weights tend
 class Holes(NamedTuple):
     """The holes in one column of the grid. A word's hole reads the class there, and lists only words of that class."""
 
-    index: Index  # from what is around the hole to a range of `fillers`
+    lists: Index  # from what is around the hole to a range of `fillers`
     fillers: np.ndarray  # (fillers, 2) uint32: a class, or a word's place within its class; and the feature that fires
     alone: np.ndarray  # (patterns,) bool: the template has no other slot
 
@@ -53,8 +53,8 @@ def find_holes(features: Features, column: int, classes: np.ndarray) -> Holes:
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         return keys[starts], (first_filler[number] + np.append(starts, len(keys))).astype(np.uint32)
 
-    lists = list(ordered_map(list_fillers, range(len(holes))))
-    index = build_index([_around(*hole) for hole in holes], [keys for keys, _ in lists], [ends for _, ends in lists])
+    listed = list(ordered_map(list_fillers, range(len(holes))))
+    index = build_index([_around(*hole) for hole in holes], [keys for keys, _ in listed], [ends for _, ends in listed])
     return Holes(index, fillers, np.array([len(template) == 1 for template, _ in holes], bool))
 
 
@@ -71,7 +71,7 @@ def add_scores(
     holes: Holes, weights: np.ndarray, cells: np.ndarray, row: int, heat: float, found: np.ndarray, scores: np.ndarray
 ) -> None:
     """Add to each candidate the weights of the features that it would fire in `row`, all but unigrams times `heat`."""
-    count, fillers = look_up(holes.index, cells, row, found), holes.fillers
+    count, fillers = look_up(holes.lists, cells, row, found), holes.fillers
     # All lists are sent for, and then their weights, so that the waits for memory overlap.
     for hole in range(count):
         for filler in range(signed(found[hole, 0]), signed(found[hole, 1]), _A_CACHE_LINE):

@@ -56,7 +56,7 @@ class TrfModel:
         return Vocabulary([*self.words, EOS])
 
     def logprobs(self, tokens: np.ndarray) -> np.ndarray:
-        """Each sentence's log10 probability, on its `eos`. A word outside the vocabulary (-1) bears a charge of its own.
+        """Each sentence's log10 probability, on its `eos`. A word outside the vocabulary (-1) has a charge.
 
         Such a word is one of the rare words that the unknown word stands for, all as likely. A model without an unknown
         word scores it as one that has no features, and charges what an n-gram model would.
@@ -139,10 +139,10 @@ def unpack_trf(file: ModelFile) -> TrfModel:
         classes = file.array("classes", np.uint16, len(words))
         if not 0 < len(words) < EDGE - 1 or classes[0] != 0 or (np.diff(classes) > 1).any():
             raise file.damaged("its classes are out of order")
-        templates = templates_of(file.info["types"])
-        features = Features({name: file.array(f"keys.{name}", np.uint64, None) for name in templates})
-        if not features.count or any((keys[1:] <= keys[:-1]).any() for keys in features.keys.values()):
+        keys = {name: file.array(f"keys.{name}", np.uint64, None) for name in templates_of(file.info["types"])}
+        if any((own[1:] <= own[:-1]).any() for own in keys.values()):
             raise file.damaged("its features are out of order")
+        features = Features(keys)
         weights, shares = file.array("weights", np.float32, features.count), file.array("shares", np.float64, None)
         log_z = file.array("log_z", np.float64, len(shares))
         if not all(-_LARGEST < array.min() <= array.max() < _LARGEST for array in (weights, log_z)):

@@ -45,8 +45,9 @@ _HELD, _PROPOSED, _CLASSES = range(3)
 
 def build_field(features: Features, weights: np.ndarray, classes: np.ndarray) -> Field:
     """`classes` holds each word's class, in rising order and with none left out."""
-    holes = (find_holes(features, column, classes) for column in (CLASS, WORD))
-    return Field(weights, features.index, *holes, np.searchsorted(classes, np.arange(int(classes[-1]) + 2)))
+    class_holes, word_holes = find_holes(features, CLASS, classes), find_holes(features, WORD, classes)
+    first_word = np.searchsorted(classes, np.arange(int(classes[-1]) + 2))
+    return Field(weights, features.index, class_holes, word_holes, first_word)
 
 
 def scratch_for(field: Field) -> Scratch:

@@ -66,7 +66,7 @@ def train_trf(
     *,
     dev: AnyPath | None = None,
     keyed: bool | None = None,
-    watch: Callable[[list[Report]], None] | None = None,
+    watch: Callable[[list[Report]], None] = lambda reports: None,
 ) -> TrfModel:
     """Train a model, given each word's class from 0, and write it to `output`.
 
@@ -79,46 +79,49 @@ def train_trf(
     settings = dataclasses.replace(options, num_iters=0)
     checkpoints = Checkpoints(output, digest_of(settings, text.tokens, text.lengths, classes))
 
-    by_class = np.argsort(classes, kind="stable")
-    classes, lengths = classes[by_class].astype(np.uint16), _cut(text.lengths, options.max_words)
-    features, moments = extract(
-        templates_of(options.features), lay_out(np.argsort(by_class)[text.tokens], lengths, classes)
-    )
-    if not features.count:
-        raise InputError("the sentences are too short for any of these --features; add w")
-    log.info("%d features of %d words in %d classes", features.count, len(classes), classes[-1] + 1)
-    shares = length_shares(lengths)
-    search = Approximation(features, moments, classes, shares, options, options.l2 or L2_SENTENCES / len(lengths))
-    words, weights = [text.words[word] for word in by_class], search.state.weights
-    model = TrfModel(words, classes, len(text.rare), features, weights, shares, search.log_z(), {})
-    held_out = (
-        None if dev is None else np.concatenate([s.tokens for s in read_sentences(dev, model.vocabulary, keyed=keyed)])
-    )
+    text = text._replace(lengths=_cut(text.lengths, options.max_words))
+    model, search = _start(text, classes, options)
+    held_out = [] if dev is None else [block.tokens for block in read_sentences(dev, model.vocabulary, keyed=keyed)]
 
     reports = _resume(checkpoints, search, options.num_iters)
     with ThreadPoolExecutor(threads.count()) as pool:  # one for the whole run, as an iteration takes milliseconds
         for stretch in _stretches(int(reports[-1].iteration) if reports else 0, options.num_iters):
             sampling = _iterate(search, stretch, pool.map if threads.count() > 1 else map)
-            model = dataclasses.replace(model, log_z=search.log_z(), notes={"normalisers": FROM_TRAINING})
-            total = (
-                np.einsum("i,i", weights, moments.mean, dtype=np.float64)
-                + length_terms(lengths, shares, model.log_z).mean()
-            )
-            dev_loss = np.nan if held_out is None else -np.log(10) * model.logprobs(held_out).mean()
-            reports.append(Report(stretch[-1], -total / (lengths.mean() + 1), dev_loss, *sampling))
+            model.log_z[:] = search.log_z()
+            reports.append(Report(stretch[-1], *_losses(model, search.mean, text.lengths, held_out), *sampling))
             if len(reports) % _REPORTS_A_MESSAGE == 0 or stretch[-1] == options.num_iters:
                 _log(reports[-1], options.num_iters)
             if checkpoints.due and stretch[-1] < options.num_iters:
                 checkpoints.save({}, {**search.state._asdict(), "reports": np.array(reports)})
-                if watch:
-                    watch(reports)
+                watch(reports)
     log.info("drew %d words in all", sum(report.words_drawn for report in reports))
     if output is not None:
         write_trf(output, model)
     checkpoints.remove()
-    if watch:
-        watch(reports)
+    watch(reports)
     return model
+
+
+def _start(text: CommonText, classes: np.ndarray, options: TrfOptions) -> tuple[TrfModel, Approximation]:
+    """A model whose weights are 0, and the search that changes them in place."""
+    by_class = np.argsort(classes, kind="stable")
+    words, classes = [text.words[word] for word in by_class], classes[by_class].astype(np.uint16)
+    grid = lay_out(np.argsort(by_class)[text.tokens], text.lengths, classes)
+    features, moments = extract(templates_of(options.features), grid)
+    if not features.count:
+        raise InputError("the sentences are too short for any of these --features; add w")
+    log.info("%d features of %d words in %d classes", features.count, len(words), classes[-1] + 1)
+    shares, l2 = length_shares(text.lengths), options.l2 or L2_SENTENCES / len(text.lengths)
+    search, notes = Approximation(features, moments, classes, shares, options, l2), {"normalisers": FROM_TRAINING}
+    model = TrfModel(words, classes, len(text.rare), features, search.state.weights, shares, search.log_z(), notes)
+    return model, search
+
+
+def _losses(model: TrfModel, mean: np.ndarray, lengths: np.ndarray, held_out: list[np.ndarray]) -> tuple[float, float]:
+    """On the training text, from its features' `mean` and its `lengths`, and on the blocks of a held-out one."""
+    score = np.einsum("i,i", model.weights, mean, dtype=np.float64)
+    loss = -(score + length_terms(lengths, model.shares, model.log_z).mean()) / (lengths.mean() + 1)
+    return loss, -np.log(10) * np.concatenate(list(map(model.logprobs, held_out))).mean() if held_out else np.nan
 
 
 def _cut(lengths: np.ndarray, longest: int) -> np.ndarray:
@@ -153,7 +156,7 @@ def _iterate(search: Approximation, iterations: range, spread: Callable) -> tupl
     for iteration in iterations:
         accepted += search.iterate(iteration, spread)
         drawn += np.bincount(search.state.lengths - 1, minlength=len(drawn))
-    words = drawn @ np.arange(1, len(drawn) + 1)
+    words = float(drawn @ np.arange(1, len(drawn) + 1))
     return accepted[0] / drawn.sum(), accepted[1] / words, np.abs(drawn / drawn.sum() - search.prior).sum() / 2, words
 
 
