@@ -24,6 +24,8 @@ PASSING_ON = ("run", "recipe")  # their arguments belong to another program
 
 
 def run_command(name: str, args: list[str]) -> int:
+    # Once glibc has freed a block this large, it reuses smaller ones, and no longer maps new pages for each array.
+    bytes(30 << 20)
     app = importlib.import_module(f"seqkit.cli.{name}").app
     title = f"seqkit {name}"
     for verb in app.registered_commands if app.registered_callback else ():
