@@ -1,6 +1,6 @@
 """All the iterations of Baum-Welch in one kernel, for a dense chain with a Gaussian in each state.
 
-It only strings together the steps of `gaussians`, `dense` and `chains`. On a short series, calling each of them from
+It only strings together the steps of `gaussians`, `dense` and `counts`. On a short series, calling each of them from
 Python takes ten times as long as its work.
 """
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.markov import chains, dense, gaussians
+from seqkit.markov import counts, dense, gaussians
 from seqkit.native import kernel
 
 
@@ -60,8 +60,8 @@ def _train(
                 firsts[0, s] += found.occupancy[s, spans[i, 0]]
         gaussians.add_moments(terms, found.occupancy, crossed, sums)
         gaussians.fit_to_moments(sums, fitting.floor, crossed, fitting.model)
-        chains.normalise(firsts, fitting.pseudo_count, chain.initial.reshape((1, states)))
-        chains.normalise(found.transitions, fitting.pseudo_count, chain.transitions)
+        counts.normalise(firsts, fitting.pseudo_count, chain.initial.reshape((1, states)))
+        counts.normalise(found.transitions, fitting.pseudo_count, chain.transitions)
         if iteration and abs(history[iteration] - history[iteration - 1]) < enough:
             return iteration + 1
     return len(history)

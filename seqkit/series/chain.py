@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from seqkit.errors import InputError
 from seqkit.markov import baum_welch, dense
-from seqkit.markov.chains import normalised
+from seqkit.markov.counts import normalised
 from seqkit.series import starts
 from seqkit.series.base import SeriesModel, Shapes, check_probabilities, map_all, sample_length
 from seqkit.series.options import MAX_LENGTH, ChainOptions

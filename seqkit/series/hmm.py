@@ -6,7 +6,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import gaussians
-from seqkit.markov.chains import normalised
+from seqkit.markov.counts import normalised
 from seqkit.series import starts
 from seqkit.series.base import Shapes, check_probabilities
 from seqkit.series.chain import HiddenModel, draw_columns

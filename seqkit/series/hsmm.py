@@ -6,7 +6,7 @@ Each is a gamma distribution on the whole numbers, p(d) proportional to d ** a *
 import numpy as np
 
 from seqkit.markov import dense, dense_visits, semi_markov
-from seqkit.markov.chains import normalised
+from seqkit.markov.counts import normalised
 from seqkit.markov.trellis import Graph
 from seqkit.series.base import Shapes, check_probabilities
 from seqkit.series.chain import draw_columns

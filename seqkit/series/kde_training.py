@@ -10,7 +10,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import dense
-from seqkit.markov.chains import normalised
+from seqkit.markov.counts import normalised
 from seqkit.series.conditional import Conditional, windows
 from seqkit.series.options import KdeOptions
 from seqkit.series.outputs import MAX_PARAMETERS, varying

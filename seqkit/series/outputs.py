@@ -8,7 +8,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import dense, gaussians
-from seqkit.markov.chains import normalised
+from seqkit.markov.counts import normalised
 from seqkit.series.options import GaussianOptions
 from seqkit.series.sequences import MAX_VALUE, Sequences, quantisation_steps
 
