@@ -98,3 +98,25 @@ def synthesize(
     tally, changes = Tally(max_skipped), {"pitch_scale": pitch_scale, "breath_scale": breath_scale}
     speak = partial(waveform.synthesize, **changes, keep_phase=keep_phase, seed=seed)
     write_each(speak, progress(read_parameters(parameters, tally), "Synthesising"), output, tally)
+
+
+@app.command()
+def plot(
+    audio: Annotated[str, typer.Argument(metavar="AUDIO", help="What was analysed.")],
+    parameters: Annotated[str, typer.Argument(metavar="PARAMETERS", help="From `tube analyze`, e.g. params.ark.")],
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Output: X.png or X.svg.")],
+    key: Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")] = None,
+    time: Annotated[
+        float | None, typer.Option(min=0, help="Of the frame, in seconds. [default: the most surely voiced]")
+    ] = None,
+    channel: Channel = -1,
+) -> None:
+    """Draw the fit around one frame: pitch, waveform and closures, spectrum, vocal tract and glottis.
+
+    Example: seqkit tube plot --key utt1 --time 1.25 corpus/wav params.ark fit.png
+    """
+    from seqkit.plots.drawing import image_format
+    from seqkit.plots.tube_fit import draw_fit, read_fit
+
+    image_format(image)
+    draw_fit(*read_fit(audio, parameters, key, None if channel < 0 else channel), image, time)

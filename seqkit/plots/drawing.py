@@ -78,7 +78,7 @@ def _figure(scene: Scene) -> Figure:
 
     width, height = _LEFT + _WIDTH + _RIGHT, _TOP + sum(size + _GAP for size, _ in panels) + _BOTTOM
     figure, top = Figure(figsize=(width, height)), height - _TOP
-    figure.text(_LEFT / width, 1 - 0.7 * _TOP / height, _shown(scene.title, 110), size=_POINTS + 2, color=_INK)
+    figure.text(_LEFT / width, 1 - 0.7 * _TOP / height, printable(scene.title, 110), size=_POINTS + 2, color=_INK)
     for size, paint in panels:
         axes = figure.add_axes((_LEFT / width, (top - size) / height, _WIDTH / width, size / height))
         paint(axes, scene)
@@ -134,7 +134,7 @@ def _pitch(pitch: Pitch, axes: Axes, scene: Scene) -> None:
 
 def _tier(tier: Tier, fills: tuple[str, str], axes: Axes, scene: Scene) -> None:
     axes.set(ylim=(0, 1), yticks=[])
-    axes.set_ylabel(_shown(tier.name, 11), rotation=0, ha="right", va="center")
+    axes.set_ylabel(printable(tier.name, 11), rotation=0, ha="right", va="center")
     spans = [span for span in tier.spans if span.end >= scene.start and span.start <= scene.end]
     start, end = np.clip(np.reshape([span[1:] for span in spans], (-1, 2)), scene.start, scene.end).T
     if len(spans) > COLUMNS // 3:  # too many to tell apart: show where there are any
@@ -154,14 +154,14 @@ def _tier(tier: Tier, fills: tuple[str, str], axes: Axes, scene: Scene) -> None:
     axes.broken_barh(np.c_[start, end - start], (0, 1), facecolors=colours, edgecolor="#8a949e", linewidth=0.5)
     rooms = 72 * _WIDTH * (end - start) / (scene.end - scene.start)  # points
     for span, middle, room in zip(spans, (start + end) / 2, rooms, strict=True):
-        label = _shown(span.label, 80)
+        label = printable(span.label, 80)
         across, upright = min(room / _ems(label), _POINTS), min(room, 72 * _TIER / _ems(label), _POINTS)
         turned = across < 6.5 and upright > across
         if (size := upright if turned else across) >= 4:
             axes.text(middle, 0.5, label, size=size, rotation=90 * turned, ha="center", va="center", color=_INK)
 
 
-def _shown(text: str, most: int) -> str:
+def printable(text: str, most: int) -> str:
     """Without the characters that XML forbids, and of at most this length."""
     text = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[: most + 1])
     return text if len(text) <= most else text[: most - 1] + "…"

@@ -91,9 +91,9 @@ def read_scene(
 def _utterance(source: str, key: str | None) -> tuple[str, Any, Segment | None, bool]:
     """The key, its recording or matrix, the part of the recording, and whether parts can be read on their own."""
     if is_data_dir(source) and (data := read_data_dir(source, max_skipped=1)).recordings:
-        entry = _choose(data.audio_entries(), key, source)
+        entry = choose_entry(data.audio_entries(), key, source)
         return entry.key, Recording.at(entry.value), entry.segment, can_seek(entry.value)
-    entry = _choose(table_entries(parse_source(source)), key, source)
+    entry = choose_entry(table_entries(parse_source(source)), key, source)
     item = entry.load(_drawable)
     return entry.key, item, None, isinstance(item, Recording) and item.data is None and can_seek(item.name)
 
@@ -103,7 +103,7 @@ def _drawable(item: Any) -> Any:
     return item if isinstance(item, HtkMatrix) else found
 
 
-def _choose(entries: Iterable[Any], key: str | None, name: AnyPath) -> Any:
+def choose_entry(entries: Iterable[Any], key: str | None, name: AnyPath) -> Any:
     entries, first = iter(entries), None
     for entry in entries:
         first = first or entry.key
@@ -137,7 +137,7 @@ def _tiers(path: AnyPath, key: str, segment: Segment | None) -> list[Tier]:
 
 
 def _pitch(table: AnyPath, key: str, shift: float) -> Pitch:
-    entry = _choose(table_entries(parse_source(table, "matrix"), "matrix"), key, table)
+    entry = choose_entry(table_entries(parse_source(table, "matrix"), "matrix"), key, table)
     matrix = entry.load(lambda item: checked(item, "matrix", np.float32))
     time = np.arange(len(matrix)) * shift + _HALF_WINDOW
     if matrix.shape[1] == 3 and np.abs(matrix[:, 1]).max() < 20:  # normalised: voicing falls as it gets surer
