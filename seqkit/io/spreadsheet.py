@@ -196,8 +196,8 @@ def _is_header(first: list[str], below: list[list[str]], titles: set[str]) -> bo
     if any(_folded(cell) in titles and not _is_number(cell) for cell in first):
         return True
     numeric = [cell for cell, *rest in zip(first, *below, strict=False) if 2 * sum(map(_is_number, rest)) > len(rest)]
-    words = [cell for cell in numeric if not _is_number(cell) and _folded(cell) not in _MISSING]
-    return 2 * len(words) > len(numeric) if numeric else not any(map(_is_number, first))
+    filled = [cell for cell in numeric if _folded(cell) not in _MISSING]
+    return 2 * sum(map(_is_number, filled)) < len(filled) if numeric else not any(map(_is_number, first))
 
 
 def _is_number(cell: str) -> bool:

@@ -22,6 +22,7 @@ _COUNTER = re.compile(
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{4}-\d\d$|\d+:\d\d")
 _COMPACT = re.compile(r"(19|20)\d{6}")  # such as 20240131
 _PARTS = re.compile(r"(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?(?:[ T]+(.*))?")
+_MONTHS, _SECONDS = {"year": 12, "quarter": 3, "month": 1}, {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 _EVIDENCE = 10  # steps, fewer than which could rise by chance
 
 
@@ -51,6 +52,32 @@ def is_clock(sheet: Sheet, column: int, order: np.ndarray, within: np.ndarray) -
 
 def describe(sheet: Sheet, column: int) -> str:
     return f"column {column + 1}" + (f" ({sheet.header[column]})" if sheet.header and sheet.header[column] else "")
+
+
+def clock_readings(sheet: Sheet, columns: list[int]) -> dict[str, np.ndarray]:
+    """The times in these columns, by description. Parts of a date, such as year and month, give one reading in all."""
+    readings, parts, months, seconds = {}, {}, np.zeros(len(sheet.rows)), np.zeros(len(sheet.rows))
+    for column in columns:
+        if (times := read_times(sheet, column)) is None:
+            continue
+        title, written = sheet.header[column].casefold() if sheet.header else "", sheet.rows[0][column].strip()
+        if _DATE.match(written):
+            seconds += times
+        elif title in _MONTHS:
+            months += _MONTHS[title] * (times - 1)
+        elif title in _SECONDS:
+            seconds += _SECONDS[title] * times
+        else:
+            readings[describe(sheet, column)] = times
+            continue
+        parts[describe(sheet, column)] = times
+    if len(parts) > 1:
+        first_day = np.datetime64("0001-01") + np.nan_to_num(months).clip(0, 1e6).astype(np.int64)
+        parts[" with ".join(parts)] = first_day.astype("datetime64[s]").astype(np.float64) + seconds + 0 * months
+    if parts:  # one of them alone may already say it all
+        best = max(parts, key=lambda name: max((np.diff(parts[name]) > 0).sum(), (np.diff(parts[name]) < 0).sum()))
+        readings[best] = parts[best]
+    return readings
 
 
 def read_times(sheet: Sheet, column: int) -> np.ndarray | None:
@@ -85,6 +112,8 @@ def _iso(cell: str) -> float:
 
 
 def _time_of_day(cell: str) -> float:
+    if ":" not in cell:
+        raise ValueError(cell)
     clock = cell.upper().replace(",", ".")
     parts = [float(part) for part in clock.rstrip(" APM").split(":")]
     if clock.endswith("M"):
@@ -98,7 +127,7 @@ def _dated(cell: str, month_first: bool = False) -> float:
     year, month, day = (int(part or 1) for part in parts.groups()[:3])
     if len(parts[1]) < 4:
         year, month, day = (day, year, month) if month_first else (day, month, year)
-    return datetime(year + 2000 * (year < 100), month, day, tzinfo=UTC).timestamp() + _time_of_day(parts[4] or "0")
+    return datetime(year + 2000 * (year < 100), month, day, tzinfo=UTC).timestamp() + _time_of_day(parts[4] or "0:0")
 
 
 def _dated_us(cell: str) -> float:

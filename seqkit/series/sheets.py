@@ -121,17 +121,15 @@ def _in_time(
     lines, gaps = np.diff(np.array(sheet.lines)[order]), np.zeros(len(within), bool)
     if (neighbours := within & (np.diff(order) == 1)).any():  # blank lines, unless the whole file is double-spaced
         gaps = neighbours & (lines > lines[neighbours].min())
-    timed = False
-    for column in timing:
-        if (times := clocks.read_times(sheet, column)) is None:
-            if reading.time_column:
-                raise InputError(f"{sheet.name}: {clocks.describe(sheet, column)} holds neither numbers nor dates")
-            continue
+    timed, readings = False, clocks.clock_readings(sheet, timing)
+    if reading.time_column and not readings:
+        raise InputError(f"{sheet.name}: {clocks.describe(sheet, timing[0])} holds neither numbers nor dates")
+    for name, times in readings.items():
         steps = np.where(within, np.diff(times[order]), np.nan)
         known = steps[~np.isnan(steps)]
         if not len(known) or np.mean(known == 0) > 0.25:  # such as the year of monthly figures
             continue
-        where = f"{sheet.name}: {clocks.describe(sheet, column)}"
+        where = f"{sheet.name}: {name}"
         if np.mean(known < 0) > 0.75:
             log.info("%s runs backwards, so the rows are read from the last to the first", where)
             mirror = np.lexsort((-np.arange(len(order)), np.cumsum(np.concatenate([[0], ~within]))))
