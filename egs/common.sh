@@ -25,6 +25,14 @@ open_example() { # [OPTIONS] [CORPUS] WORK: sets `options`, `work`, and `corpus`
   open_work "${paths[0]}"
 }
 
+find_python() { # sets PYTHON, unless the user has: by default to that of seqkit's own environment, if it has one
+  if [[ -z $PYTHON ]]; then
+    PYTHON=$(dirname -- "$(type -P "$SEQKIT" || echo /nowhere/seqkit)")/python3
+    [[ -x $PYTHON ]] || PYTHON=python3
+  fi
+  "$PYTHON" -c 'import seqkit' 2>/dev/null || fail "$PYTHON cannot import seqkit; set PYTHON to one that can"
+}
+
 download() { # URL FILE, unless it is there
   [[ ! -e $2 ]] || return 0
   say "downloading $1"
