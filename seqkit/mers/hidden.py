@@ -107,7 +107,7 @@ class HiddenProblem(Problem):
 
 def sampling_judge(model: SeriesModel, clean: SeriesModel, *, ends: bool) -> Callable[[SeriesModel], float]:
     """Estimates the divergence of the outputs alone, from the likelihoods of the clean model's samples."""
-    if clean.dim != model.dim or clean.notes.get("words") != model.notes.get("words"):
+    if clean.dim != model.dim or clean.notes.get("symbols") != model.notes.get("symbols"):
         raise InputError("the reference and the model must have the same dimensions, or the same symbols")
     draws = [clean.sample(None if ends else _SAMPLES, seed=seed)[0] for seed in range(_SEQUENCES if ends else 1)]
     draws = [draw for draw in draws if len(draw) >= max(model.shortest, clean.shortest)]

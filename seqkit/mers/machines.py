@@ -60,7 +60,9 @@ class MachineProblem(ChainProblem):
 def _meeting(ours: Machine, theirs: Machine) -> tuple[int, int]:
     """States that the two machines are in after the same symbols of the second."""
     sample = Sequences(theirs.alphabet, theirs.sample(_PROBE, np.random.default_rng(0)), bounds_of([_PROBE]))
-    our_arcs, their_arcs = (follow(one.arcs, one.entries, sample.within(one.alphabet)) for one in (ours, theirs))
+    our_arcs, their_arcs = np.empty((2, _PROBE), np.int32)
+    for machine, arcs in ((ours, our_arcs), (theirs, their_arcs)):
+        follow(machine.arcs, machine.entries, sample.within(machine.alphabet), arcs)
     both = np.flatnonzero((our_arcs < len(ours.probability)) & (their_arcs < len(theirs.probability)))
     if not len(both):
         raise InputError("the model cannot follow the reference at all; were they trained on the same symbols?")

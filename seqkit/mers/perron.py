@@ -63,10 +63,11 @@ def _solve(graph: Graph, weight: np.ndarray, start: np.ndarray, *, finite: bool)
         budget -= passes
         if finite and guess.residual[:-1].min() > 1e-6 and guess.u[-1] < guess.u[:-1].min() - 20:
             raise InputError("with this alpha, sequences would never end; bring it closer to 1")
-        if not guess.settled and guess.spread > before / 30:
+        if not guess.settled and guess.spread > before / 30 and budget > 0:
             solver = solver or _choose_solver(graph)
-            guess = _newton(graph, weight, guess, solver)
-            passes *= 2
+            steps = min(passes // 4 if solver is _krylov else passes, budget // _KRYLOV_PASSES)
+            guess = _newton(graph, weight, guess, solver, steps)
+            budget, passes = budget - steps * _KRYLOV_PASSES, 2 * passes
     if not guess.settled:
         cause = "sequences hardly ever end" if finite else "the chain mixes too slowly"
         raise InputError(f"found no solution, since with this alpha {cause}; bring it closer to 1")
@@ -98,22 +99,38 @@ def _iterate(graph: Graph, weight: np.ndarray, guess: _Guess, passes: int, *, da
     return guess
 
 
-def _newton(graph: Graph, weight: np.ndarray, guess: _Guess, solver: _Solver) -> _Guess:
+def _newton(graph: Graph, weight: np.ndarray, guess: _Guess, solver: _Solver, steps: int) -> _Guess:
     """The best guess that some steps reach. This is policy iteration, so an exact step never lowers the lower bound.
 
-    A guess's chain may fall apart into pieces. The damping keeps the equations regular then, and bounds the step.
+    A guess's chain may fall apart into pieces. The damping keeps the equations regular then, and lets the pieces
+    move apart by no more than ten times the longest path's weight.
     """
-    best, span = guess, np.ptp(weight)
-    for _ in range(15 if solver is _krylov else 200):
-        reach = 10 * (1 + span - guess.u.min())
-        step = solver(graph, guess.share, max(guess.spread / reach, 1e-13), guess.residual - guess.residual.max())
+    best, span, damping = guess, np.ptp(weight), 1e-3 / graph.states
+    for _ in range(steps):
+        damping = max(min(damping, guess.spread / (10 * graph.states * (1 + span))), 1e-13)
+        step = solver(graph, guess.share, damping, guess.residual - guess.residual.min())
         if not np.abs(step).max() < 1e12:
             break
+        log_nu = guess.residual.min() + damping * step.max()
         guess = _assess(graph, weight, guess.u + step)
+        if solver is _sparse and graph.nodes == graph.states and guess.spread > 2 * span:
+            guess = _assess(graph, weight, guess.u + _shortcuts(graph, weight, guess, log_nu))
         if guess.settled:
             return guess
         best = guess if guess.spread < best.spread else best
     return best
+
+
+def _shortcuts(graph: Graph, weight: np.ndarray, guess: _Guess, log_nu: float) -> np.ndarray:
+    """What each state gains by its best path to one whose residual is high. A step takes such news only one arc far."""
+    from scipy.sparse import csgraph, csr_array
+
+    source, everyone, peak = graph.sources(), np.arange(graph.states), guess.residual.max()
+    surprise = (guess.u + guess.residual)[source] - guess.u[graph.target] - weight
+    backwards = np.append(graph.target, np.full(graph.states, graph.states)), np.append(source, everyone)
+    costs = np.append(surprise, peak - guess.residual).clip(1e-300)  # one more node leads to all
+    distance = csgraph.dijkstra(csr_array((costs, backwards), (graph.states + 1,) * 2), indices=graph.states)
+    return np.maximum(peak - distance[:-1] - log_nu, 0)
 
 
 def _choose_solver(graph: Graph) -> _Solver:
