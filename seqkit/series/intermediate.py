@@ -1,6 +1,7 @@
 """The intermediate-state HMM as a kind of series model. Its `states` are templates; its paths are of grid states."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,7 +111,8 @@ class IntermediateHMM(IntermediateOptions, SeriesModel):
         return np.where(varying(data.values), limits, GaussianOptions.variance_floor)
 
     def _score(self, data: Sequences) -> np.ndarray:
-        return self._apply(data, lambda *given: trellis.forward_backward(*given, min_weight=np.inf)[0])
+        totals_only = partial(trellis.forward_backward, min_weight=np.inf)
+        return self._apply(data, lambda *given: totals_only(*given)[0])
 
     def _predict(self, data: Sequences) -> np.ndarray:
         return self._apply(data, lambda *given: trellis.viterbi(*given)[1]).astype(np.int64)

@@ -21,7 +21,7 @@ class Statistics(NamedTuple):
     """Sums over the frames, weighted by the posterior of each grid state."""
 
     loglike: float
-    count: np.ndarray  # (grid states, 1)
+    occupancy: np.ndarray  # (grid states, 1)
     first: np.ndarray  # (grid states, dim)
     second: np.ndarray  # (grid states, dim) of the squares
     steps: np.ndarray  # (grid states, steps) those that end a sequence included
@@ -116,7 +116,7 @@ def _means(axis: Axis, stats: Statistics) -> np.ndarray:
     from scipy.linalg import solve_banded
 
     weights = axis.weights()
-    load = stats.count * axis.outputs()[1]
+    load = stats.occupancy * axis.outputs()[1]
     beside = (weights * np.roll(weights, -1, axis=1)).T @ load
     beside[-1] = 0  # which lets the systems be solved as one
     # A slight pull to the old mean, where a template that no frame reaches then stays.
@@ -128,13 +128,13 @@ def _means(axis: Axis, stats: Statistics) -> np.ndarray:
 
 def _variances(axis: Axis, stats: Statistics, limits: np.ndarray) -> np.ndarray:
     """Scale each variance by the spread seen about its template over the spread expected, unless that fits worse."""
-    weights, (mean, variance) = axis.weights(), axis.outputs()
+    weights, count, (mean, variance) = axis.weights(), stats.occupancy, axis.outputs()
 
     def spread(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        about_mean = weights.T @ second - axis.mean * (weights.T @ (2 * first) - axis.mean * (weights.T @ stats.count))
-        return np.maximum(about_mean, 0) + 1e-8 * axis.variance
+        squares = weights.T @ second - axis.mean * (2 * weights.T @ first - axis.mean * (weights.T @ count))
+        return np.maximum(squares, 0) + 1e-8 * axis.variance  # so that the ratio is 1 where there are no frames
 
-    ratio = spread(stats.first, stats.second) / spread(stats.count * mean, stats.count * (variance + mean**2))
+    ratio = spread(stats.first, stats.second) / spread(count * mean, count * (variance + mean**2))
     before, best = _fit(axis, stats), axis.variance.copy()
     pending = np.ones(best.shape[1], bool)
     for power in 0.5 ** np.arange(10):
@@ -149,5 +149,5 @@ def _variances(axis: Axis, stats: Statistics, limits: np.ndarray) -> np.ndarray:
 def _fit(axis: Axis, stats: Statistics) -> np.ndarray:
     """(dim,) twice the expected log-likelihood of the outputs, less a constant."""
     mean, variance = axis.outputs()
-    squares = stats.second - mean * (2 * stats.first - stats.count * mean)
-    return -np.sum(stats.count * np.log(variance) + squares / variance, axis=0)
+    squares = stats.second - mean * (2 * stats.first - stats.occupancy * mean)
+    return -np.sum(stats.occupancy * np.log(variance) + squares / variance, axis=0)

@@ -53,7 +53,7 @@ class GPDM(GpdmOptions, SeriesModel):
         machine, latent_dim = self.machine, len(self.drift)
         if not (
             latent_dim
-            and machine.output.fits(latent_dim, np.count_nonzero(self.unit > 0))
+            and machine.output.fits(latent_dim, int(np.sum(self.unit > 0)))
             and machine.dynamics.fits(self.order * latent_dim, latent_dim)
             and len(machine.lengths)
             and 2 <= machine.lengths.min() <= machine.lengths.max() <= len(self.latents)

@@ -8,6 +8,8 @@ from seqkit.series.gpdm.running import Machine, phases
 
 _PHASE_DEGREE = 7  # of the polynomial in time that stands for the average take
 _SMOOTHING = 3  # frames
+# The optimiser sees the `_parts` of the unknowns in one vector, and those that must be positive as logs.
+_LOGGED = (False, True, *(True, True, True, False) * 2)
 
 
 def begin(
@@ -123,10 +125,6 @@ def _components(values: np.ndarray, count: int) -> np.ndarray:
     vectors = vectors[:, sizes > 1e-3 * np.sqrt(len(values))][:, :count]
     noise = np.random.default_rng(0).normal(size=(len(values), count - vectors.shape[1]))
     return np.hstack([vectors, noise])
-
-
-# The optimiser sees one vector, with the positive parameters as logs.
-_LOGGED = (False, True, *(True, True, True, False) * 2)
 
 
 def _parts(unknowns: Unknowns) -> list:
