@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.tube.fitting import fit_voiced
+from seqkit.tube.model import RATE
 from seqkit.tube.options import Polarity
 from seqkit.tube.signal import Signal
-from seqkit.tube.spectra import filtered, frame_sizes, frequencies
+from seqkit.tube.spectra import cut, filtered, frame_sizes
 
 _SIGNS = {"auto": (1, -1), "positive": (1,), "negative": (-1,)}
-_CORNERS = (0.0, 40.0, 90.0, 160.0)  # Hz
-_DOUBTED = 90.0  # Hz: a corner costs a frame the square of its ratio to this, as a large lead is like the other sign
+# The corners that are tried, in Hz, and the nats a frame that each must gain: a large lead is much like the other sign.
+_CORNERS = {0.0: 0.0, 40.0: 2.0, 90.0: 3.5, 160.0: 4.5}
+_RINGING = 512  # samples around a frame that a lead can move into it
 _VOTERS = 12  # frames that are asked at a time
 _FEWEST, _MOST = 24, 240  # that are asked in all
 _LOUDEST = 50.0  # nats: no frame has more say
@@ -70,13 +72,13 @@ class Poll:
                 self._channels, self._regrets = [self._channels[i] for i in running], self._regrets[running]
 
     def _costs(self, signal: Signal, centres: np.ndarray, f0: np.ndarray) -> np.ndarray:
+        """(channels, frames). Excerpts around the frames are undone by each channel, and all are laid end to end."""
         signs, corners = np.array(self._channels, np.float32).T[:, :, None, None]
-        costs = np.zeros((len(signs), len(f0)))
-        for places, frames in signal.by_size(centres, frame_sizes(f0)):
-            turned = (frames.spectra[:, 0] + 1j * frames.spectra[:, 1]) / response(
-                signs, corners, frequencies(frames.band)
-            )
-            spectra = np.stack([turned.real, turned.imag], axis=2).reshape(-1, *frames.spectra.shape[1:])
-            fit = fit_voiced(frames._replace(spectra=spectra), np.tile(f0[places], len(signs)))
-            costs[:, places] = fit.costs.reshape(len(signs), -1)
-        return costs + (corners[:, 0] / _DOUBTED) ** 2
+        length = int(frame_sizes(f0).max()) + _RINGING
+        spectra = np.fft.rfft(cut(signal.samples, centres, length))
+        excerpts = np.fft.irfft(spectra * response(signs, -corners, np.fft.rfftfreq(length, 1 / RATE)))
+        f0, costs = np.tile(f0, len(signs)), np.zeros(len(signs) * len(f0))
+        middles = length // 2 + length * np.arange(len(f0))
+        for places, frames in signal._replace(samples=excerpts.ravel()).by_size(middles, frame_sizes(f0)):
+            costs[places] = fit_voiced(frames, f0[places]).costs
+        return costs.reshape(len(signs), -1) + [[_CORNERS[channel.corner]] for channel in self._channels]

@@ -64,6 +64,7 @@ def fit_unvoiced(frames: Frames, iterations: int = 5) -> Fit:
 def fit_voiced(frames: Frames, f0: np.ndarray, iterations: int = ITERATIONS) -> Fit:
     """Voice and breath, with a pitch near each of `f0`, in Hz."""
     priors = prior_means(f0)
+    _check(frames, priors)
     vectors = priors.copy()
     _start(frames, vectors, count_harmonics(f0, frames.band.top), new_work(frames.band))
     return refine(frames, vectors, priors, iterations)
@@ -71,11 +72,20 @@ def fit_voiced(frames: Frames, f0: np.ndarray, iterations: int = ITERATIONS) -> 
 
 def refine(frames: Frames, vectors: np.ndarray, priors: np.ndarray, iterations: int) -> Fit:
     """Go on from these parameters. With no `iterations` it gives their cost, mean and variance."""
+    _check(frames, vectors, priors)
     count, _, width = frames.spectra.shape
     counts = count_harmonics(hertz(priors[:, PITCH]), frames.band.top)
     fit = Fit(vectors.copy(), priors, counts, np.empty(count), lanes.zeros(count, 2, width), lanes.zeros(count, width))
     _refine(frames, fit, iterations, new_work(frames.band), lanes.zeros(SIZE, ROW), np.zeros((2, SIZE)))
     return fit
+
+
+def _check(frames: Frames, *vectors: np.ndarray) -> None:
+    count, width = len(frames.spectra), len(frames.band.used)
+    if frames.spectra.shape != (count, 2, width) or frames.noise.shape != (width,):
+        raise ValueError("the spectra and the noise must be those of the band")
+    if any(each.shape != (count, SIZE) or (each[:, PITCH] < 0).any() for each in vectors):
+        raise ValueError("each frame needs one vector of parameters, with a pitch of 0 or more")
 
 
 @functools.lru_cache(maxsize=64)

@@ -50,17 +50,27 @@ def track(signal: Signal, exact: np.ndarray, found: Candidates, shift: float) ->
     in_doubt = (evidence * _SPAN / sizes).max(axis=1, keepdims=True) < _SURE
     fit(hopeful & ~first & in_doubt)
 
-    tried, scores = np.isfinite(evidence), np.full(evidence.shape, -np.inf)
-    scores[tried] = _scores(found.scores[tried], (evidence * _SPAN / sizes)[tried], (found.scores == best)[tried])
-    scores[:, 0] = found.scores[:, 0]
+    scores = _scores(found.scores, evidence * _SPAN / sizes, sizes)
     path = choose(Candidates(hertz(vectors[..., PITCH]), scores), 1000 * shift / RATE)
     shown = np.where(path > 0, evidence[frames, path], evidence.max(axis=1).clip(0))
     return Track(exact, centres, shift, found.f0[frames, path], vectors[frames, path], shown)
 
 
-def _scores(correlations: np.ndarray, evidence: np.ndarray, leading: np.ndarray) -> np.ndarray:
-    """On the scale of `correlations`. Echoes and codecs blur the phase, and then the model's word counts for less."""
-    typical = np.sort(evidence[leading])[leading.sum() // 2] if leading.any() else _TRUSTED
-    trust = min(max(typical / _TRUSTED, 0), 1)
-    of_model = np.arcsinh(evidence / _KNEE) - np.arcsinh(trust * _THRESHOLD / _KNEE)
-    return correlations + trust * (_WEIGHT * of_model - (1 - _CORRELATION) * (correlations - VOICING))
+def _scores(correlations: np.ndarray, evidence: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """(frames, candidates) like each argument, on the scale of `correlations`.
+
+    The model's word counts for less where it fits badly, as under echoes and codecs, and where frames are long, since
+    they straddle the changes of a sound.
+    """
+    tried, trust = np.isfinite(evidence), 1.0
+    if (leading := tried & (correlations == correlations.max(axis=1, keepdims=True))).any():
+        trust = np.clip(_middle(evidence[leading]) / _TRUSTED, 0, 1) * min(_SPAN / _middle(sizes[leading]), 1)
+    of_model = np.arcsinh(evidence[tried] / _KNEE) - np.arcsinh(trust * _THRESHOLD / _KNEE)
+    scores = np.full(evidence.shape, -np.inf)
+    scores[:, 0], own = correlations[:, 0], correlations[tried]
+    scores[tried] = own + trust * (_WEIGHT * of_model - (1 - _CORRELATION) * (own - VOICING))
+    return scores
+
+
+def _middle(values: np.ndarray) -> float:
+    return float(np.sort(values)[len(values) // 2])  # numpy's median is slow to import
