@@ -94,7 +94,7 @@ def score(
     if found.predicted and out:
         write_lines(out, map(" ".join, zip(found.keys, found.predicted, strict=True)))
     elif found.predicted and as_json:
-        figures["classes"] = dict(zip(found.keys, found.predicted, strict=True))
+        figures["predicted"] = dict(zip(found.keys, found.predicted, strict=True))
     if "-" not in (out, scores):
         report(figures, as_json)
 

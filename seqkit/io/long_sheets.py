@@ -34,7 +34,7 @@ class _Numbers(Sheet):
     lines: Any  # as an array
     values: np.ndarray
 
-    def numbers(self, columns: Sequence[int]) -> np.ndarray:
+    def numbers(self, columns: Sequence[int], remedy: str = "") -> np.ndarray:
         return self.values[:, columns]
 
     def present(self, columns: Sequence[int]) -> np.ndarray:

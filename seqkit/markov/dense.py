@@ -12,7 +12,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.markov import trellis
-from seqkit.markov.emissions import from_matrix
+from seqkit.markov.emissions import Emissions, from_matrix
 from seqkit.native import kernel
 from seqkit.native.casts import unsigned
 
@@ -88,7 +88,7 @@ def check(chain: Chain, shape: tuple[int, ...], spans: np.ndarray) -> None:
         raise ValueError("the chain, the emissions and the spans do not fit each other")
 
 
-def _for_trellis(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> tuple:
+def _for_trellis(chain: Chain, loglikes: np.ndarray, spans: np.ndarray) -> tuple[trellis.Graph, Emissions, np.ndarray]:
     states, longest = len(loglikes), np.diff(spans).max(initial=0)
     if longest * states > trellis.MAX_TOKENS:
         raise InputError(f"{longest} samples are too many for one sequence under {states} states; cut it into parts")

@@ -17,6 +17,7 @@ class AR(ArOptions, SeriesModel):
     """x[t] = intercept + sum over l of coefficients[l] @ x[t - 1 - l] + Gaussian noise, fitted by least squares."""
 
     kind = "ar"
+    quick_to_score = True
     intercept: np.ndarray  # (dim,)
     coefficients: np.ndarray  # (order, dim, dim)
     covariance: np.ndarray  # (dim, dim)
@@ -69,6 +70,7 @@ class ARHMM(ArHmmOptions, HiddenModel):
     """Also called a Markov-switching autoregression (Hamilton, 1989). With order 0 it is a Gaussian HMM."""
 
     kind = "ar-hmm"
+    quick_to_score = True
     intercepts: np.ndarray  # (states, dim)
     coefficients: np.ndarray  # (states, order, dim, dim)
     covariances: np.ndarray  # (states, dim, dim)

@@ -25,6 +25,7 @@ class SeriesModel(Options):
 
     kind: ClassVar[str]
     follows_paths: ClassVar[bool] = False  # whether training can start from given states
+    quick_to_score: ClassVar[bool] = False  # whether scoring all the training data costs next to nothing
     restarts: int = 1
     restart: int = 0  # which of them this is
     dim: int = 0  # until it is trained
@@ -77,8 +78,8 @@ class SeriesModel(Options):
             model._start(data, np.random.default_rng([self.seed, restart]))
             return model._improve(data), model
 
-        _, best = max(map_all(train, range(self.restarts)), key=lambda trained: trained[0])
-        self.__dict__ = best.__dict__
+        trained = map_all(train, range(self.restarts))
+        self.__dict__ = vars(max(trained, key=lambda pair: pair[0])[1])
         return self
 
     def score(self, values: ArrayLike, lengths: ArrayLike | None = None) -> float:

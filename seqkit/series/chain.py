@@ -66,7 +66,7 @@ class HiddenModel(ChainOptions, SeriesModel):
             if length not in (None, len(states)):
                 raise InputError(f"the path has {len(states)} states, so the length cannot be {length}")
         elif length is None and self.topology == "left-to-right":
-            states = self._mean_path() if mean_only else self._draw_path(MAX_LENGTH // 100, self.ending, rng)
+            states = self._mean_path() if mean_only else self._draw_path(MAX_LENGTH // 10, self.ending, rng)
         else:
             states = self._draw_path(sample_length(length), np.zeros(self.states), rng)
         return self._emit(states, rng, mean_only), states

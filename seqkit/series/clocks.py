@@ -19,7 +19,9 @@ _COUNTER = re.compile(
     r"(elapsed |sample |row |frame )?(t|time|times|timestep|seconds?|secs?|ms|index|idx|i|n|id|#|row|frame|sample|step"
     r"|number|no|nr|epoch|tick|period|trial|run|subject)( .*)?"
 )
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{4}-\d\d$|\d+:\d\d")
+_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SPELLED = re.compile(rf"(?:(\d\d?)[-. ]*)?({'|'.join(_NAMES)})[a-z]*[-. ]*(?:(\d\d?),? +)?(\d{{4}}|\d\d)\b(.*)", re.I)
+_DATE = re.compile(rf"\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d|\d{{4}}-\d\d$|\d+:\d\d|{_SPELLED.pattern}", re.I)
 _COMPACT = re.compile(r"(19|20)\d{6}")  # such as 20240131
 _PARTS = re.compile(r"(\d{1,4})[-/.](\d{1,2})(?:[-/.](\d{1,4}))?(?:[ T]+(.*))?")
 _MONTHS, _SECONDS = {"year": 12, "quarter": 3, "month": 1}, {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
@@ -122,6 +124,9 @@ def _time_of_day(cell: str) -> float:
 
 
 def _dated(cell: str, month_first: bool = False) -> float:
+    if spelled := _SPELLED.fullmatch(cell):  # 5 Jan 2024, or January 5, 2024
+        before, name, after, full_year, rest = spelled.groups()
+        cell, month_first = f"{before or after or 1}/{_NAMES.index(name.lower()) + 1}/{full_year}{rest}", False
     if not (parts := _PARTS.fullmatch(cell)):
         raise ValueError(cell)
     year, month, day = (int(part or 1) for part in parts.groups()[:3])

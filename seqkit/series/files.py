@@ -1,5 +1,7 @@
 """The file of a series model, or of a model for each class."""
 
+import numpy as np
+
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.io.models import prefixed, read_model, within, write_model
@@ -16,7 +18,7 @@ def members(model: SeriesModel | SeriesClassifier) -> list[SeriesModel]:
 
 
 def save(path: AnyPath, model: SeriesModel | SeriesClassifier) -> None:
-    arrays, first = {}, members(model)[0]
+    arrays, first = dict[str, np.ndarray](), members(model)[0]
     for number, member in enumerate(members(model)):
         member.check()
         arrays |= prefixed(str(number), {name: getattr(member, name) for name in member.shapes()})

@@ -28,6 +28,7 @@ class HMM(HmmOptions, HiddenModel):
     """Example: `HMM(states=3, covariance_type="full").fit(values, lengths).predict(values, lengths)`."""
 
     kind = "hmm"
+    quick_to_score = True
     weights: np.ndarray  # (states, gaussians)
     means: np.ndarray  # (states, gaussians, dim)
     covariances: np.ndarray  # (states, gaussians, dim, dim), also where they are diagonal

@@ -5,10 +5,8 @@ training are our reconstruction, as docs/kernel-densities.md explains.
 """
 
 from collections.abc import Callable
-from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seqkit.errors import InputError
 from seqkit.series import kde_training, kernel_sums
@@ -48,17 +46,11 @@ class _KernelModel(KdeOptions, SeriesModel):
         if self.weights.shape[1] != len(self.windows) or self.bandwidths.min() < 1e-150:
             raise InputError("each exemplar needs a weight, and the bandwidths must be above zero")
 
-    def fit(
-        self,
-        values: ArrayLike,
-        lengths: ArrayLike | None = None,
-        *,
-        path: ArrayLike | None = None,
-        warm_start: bool = False,
-    ) -> Self:
-        if warm_start:
-            raise InputError("a kernel density is made of its training data, so it cannot go on with other data")
-        return super().fit(values, lengths, path=path)
+    def _take_training(self) -> kde_training.Training:
+        """What `_start` prepared. It holds all the data, which a trained model need not keep."""
+        if "_training" not in vars(self):
+            raise InputError("a kernel density is made of its training data, so it has no warm start")
+        return vars(self).pop("_training")
 
     def _scorer(self, data: Sequences) -> Callable[[int, int], np.ndarray]:
         density = Conditional(self.windows, self.weights)
@@ -97,8 +89,8 @@ class KDEMM(_KernelModel):
         self.bandwidths = self._training.rule_of_thumb()
 
     def _improve(self, data: Sequences) -> float:
-        self.bandwidths, _, self.history = kde_training.optimise(self._training, self, self.weights, self.bandwidths)
-        del self._training
+        trained = kde_training.optimise(self._take_training(), self, self.weights, self.bandwidths)
+        self.bandwidths, _, self.history = trained
         return self.history[-1]
 
     def _score(self, data: Sequences) -> np.ndarray:
@@ -138,7 +130,6 @@ class KDEHMM(KdeHmmOptions, _KernelModel, HiddenModel):
         self.bandwidths = np.repeat(shared, self.states, axis=0)
 
     def _improve(self, data: Sequences) -> float:
-        trained = kde_training.optimise(self._training, self, self.weights, self.bandwidths, self.chain)
+        trained = kde_training.optimise(self._take_training(), self, self.weights, self.bandwidths, self.chain)
         self.bandwidths, self.transitions, self.history = trained
-        del self._training
         return self.history[-1]

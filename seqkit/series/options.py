@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 MAX_STATES = 1000
 MAX_GAP = 1.5  # in usual steps of a time column
-LENGTH, MAX_LENGTH = 1000, 100_000_000  # of a sample
+LENGTH, MAX_LENGTH = 1000, 10_000_000  # of a sample
 
 
 class Rule(NamedTuple):
@@ -31,7 +31,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            value, rule, kind = getattr(self, declared.name), declared.metadata["rule"], type(declared.default)
+            value, rule = getattr(self, declared.name), declared.metadata["rule"]
+            kind: Any = type(declared.default)
             if kind is str or kind is bool:
                 choices = rule.choices or (False, True)
                 fits, wanted = value in choices, " or ".join(map(str, choices))
@@ -40,7 +41,7 @@ class Options:
                 wanted = f"a {'whole ' * (kind is int)}number from {rule.low:g} to {rule.high:g}"
             if not fits:
                 raise InputError(f"{flag(declared.name)} is {value!r}, but it must be {wanted}")
-            setattr(self, declared.name, kind(value))  # type: ignore[call-arg]
+            setattr(self, declared.name, kind(value))
 
     @property
     def options(self) -> dict[str, Any]:

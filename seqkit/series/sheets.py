@@ -1,6 +1,7 @@
 """Sequences from a text or CSV file with a sample in each row.
 
-A sequence ends where its name or its label changes, at a blank line, at a missing value, and at a gap in time.
+A sequence ends where its name or its label changes, at a missing value, and at a gap in time or, without times, a
+blank line.
 """
 
 import logging
@@ -74,7 +75,7 @@ def _role(sheet: Sheet, role: str, reading: Reading) -> int | None:
         return one_column(sheet, given)
     layout = (reading.notes or {}).get(f"{role}_column", {})
     if not sheet.header:
-        return (recorded_columns(sheet, layout, None) or [None])[0]
+        return next(iter(recorded_columns(sheet, layout, None) or ()), None)
     found = sheet.first_named([*(layout.get("names") or ()), *_TITLES[role]])
     return None if sheet.width == 1 or (reading.columns and found in sheet.select(reading.columns)) else found
 
@@ -118,9 +119,7 @@ def _in_time(
     sheet: Sheet, timing: list[int], reading: Reading, order: np.ndarray, within: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows from early to late in each sequence, and which steps between them cross a gap."""
-    lines, gaps = np.diff(np.array(sheet.lines)[order]), np.zeros(len(within), bool)
-    if (neighbours := within & (np.diff(order) == 1)).any():  # blank lines, unless the whole file is double-spaced
-        gaps = neighbours & (lines > lines[neighbours].min())
+    gaps = np.zeros(len(within), bool)
     timed, readings = False, clocks.clock_readings(sheet, timing)
     if reading.time_column and not readings:
         raise InputError(f"{sheet.name}: {clocks.describe(sheet, timing[0])} holds neither numbers nor dates")
@@ -144,8 +143,14 @@ def _in_time(
             log.warning(message, where, jumps.sum(), line)
         gaps, timed = gaps | jumps, True
     if timing and not timed and len(within) > 1:
-        log.warning("%s: no column gives each row a time that can be read, so gaps are not looked for", sheet.name)
-    return order, gaps
+        log.warning("%s: no column gives each row a time that can be read, so gaps in time are not found", sheet.name)
+    return order, gaps if timed else _blank_lines(sheet, order, within)
+
+
+def _blank_lines(sheet: Sheet, order: np.ndarray, within: np.ndarray) -> np.ndarray:
+    """Which steps cross one, unless the whole file is double-spaced."""
+    lines, neighbours = np.diff(np.array(sheet.lines)[order]), within & (np.diff(order) == 1)
+    return neighbours & (lines > lines[neighbours].min(initial=len(order) + 2))
 
 
 def _long_enough(

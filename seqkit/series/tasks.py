@@ -62,6 +62,8 @@ def summary(model: Model, data: Data) -> dict[str, Any]:
     figures = {"kind": first.kind, "sequences": len(data.keys), "samples": samples, "dimensions": dim}
     if isinstance(model, SeriesClassifier):
         figures["classes"] = len(model.classes)
+    elif model.quick_to_score:
+        figures["nats_per_sample"] = score(model, data).figures()["nats_per_sample"]
     if iterations := max(len(member.history) for member in members(model)):
         figures["iterations"] = iterations
     return figures

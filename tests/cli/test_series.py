@@ -51,7 +51,7 @@ def test_an_archive_and_a_csv_file_give_the_same_classifier(seqkit):
     seqkit("series", "train", "--states=2", "--labels=labels", "takes.ark", "one")
     seqkit("series", "train", "--states=2", "--sequence-column=take", "--label-column=height", "takes.csv", "other")
     figures = json.loads(seqkit("series", "score", "--json", "--labels=labels", "one", "takes.ark").out)
-    assert (figures["sequences"], figures["wrong"], figures["classes"]["hi1"]) == (6, 0, "hi")
+    assert (figures["sequences"], figures["wrong"], figures["predicted"]["hi1"]) == (6, 0, "hi")
     assert json.loads(seqkit("series", "score", "--json", "other", "takes.csv").out) == figures
     assert seqkit("series", "score", "--scores=all.csv", "one", "takes.ark").out.startswith("lo0 lo\nlo1 lo\n")
     assert np.genfromtxt("all.csv", delimiter=",")[1:, 2:].max(axis=1).sum() == pytest.approx(figures["log_likelihood"])

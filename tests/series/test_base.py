@@ -106,6 +106,7 @@ def test_threads_change_nothing(design, monkeypatch):
         (lambda: AR().fit(waves(), [198, 2]), "sequence 1 has 2 samples"),
         (lambda: AR().fit(waves()).score([1, 2, 3]), "1 dimensions"),
         (lambda: AR().fit(waves()).predict(waves()), "no discrete hidden states"),
+        (lambda: KDEMM(num_iters=0).fit(waves()).fit(waves(), warm_start=True), "no warm start"),
         (lambda: AR(order=1000).fit(waves(2000)), "lower --order"),
     ],
 )

@@ -40,6 +40,7 @@ def read(tmp_path):
         ("sequence,x\na,3\nb,7\na,1\nb,2\n", [[3, 1], [7, 2]]),
         ("year,month,x\n1999,11,3\n1999,12,1\n2000,1,4\n2000,2,1\n2000,3,5\n", [[3, 1, 4, 1, 5]]),
         ("Date,Time,x\n30/12/06,23:58,3\n30/12/06,23:59,1\n31/12/06,00:00,4\n31/12/06,00:05,1", [[3, 1, 4], [1]]),
+        ("t,x\n0,3\n\n1,1\n2,4", [[3, 1, 4]]),
         ("t,x\n0,3\n1,1\n2,4\n3,1\n0,5\n1,9\n2,2\n", [[3, 1, 4, 1], [5, 9, 2]]),
     ],
 )
@@ -49,7 +50,9 @@ def test_layouts(read, text, expected):
 
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("title", ["when", "Time (s)", None])
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%Y-%m-%dT%H:%M:%SZ", "0.%d"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%d-%b-%y", "%B %d %Y", "0.%d"]
+)
 def test_a_time_column_is_left_out_and_its_gap_parts_the_sequence(read, caplog, form, title, backwards):
     caplog.set_level("INFO", "seqkit")
     times = [(datetime(2024, 2, 1) + timedelta(tick)).strftime(form) for tick in TICKS]

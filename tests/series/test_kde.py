@@ -100,7 +100,7 @@ def test_passing_over_far_blocks_changes_nothing(seed, order, dim, width, reach)
 
 
 @pytest.mark.parametrize("step", [1, 0.005])
-@pytest.mark.parametrize("model", [KDEMM(order=0), KDEMM(order=1), KDEHMM(order=1, states=2)], ids=str)
+@pytest.mark.parametrize("model", [KDEMM(order=0), KDEMM(order=1), KDEHMM(order=1, states=2)])
 def test_quantised_data_does_not_collapse(model, step):
     rng = np.random.default_rng(0)
     model.fit(step * np.rint(3 * rng.normal(size=500)))
@@ -157,7 +157,7 @@ def test_the_laser(shared):
     assert plain.bandwidths.ravel() == pytest.approx([2.487, 2.131, 1.356], abs=0.003)
     assert (plain.history[-1] / 2998, plain.score(test) / 2998) == pytest.approx((-2.9478, -2.973), abs=5e-4)
     assert ARHMM().fit(train).score(test) / 2998 == pytest.approx(-3.845, abs=0.05)
-    assert KDEHMM(num_iters=12).fit(train).score(test) / 2998 > -2.75
+    assert KDEHMM().fit(train).score(test) / 2998 > -2.75
 
     fixed = KDEMM(dither=0, num_iters=0).fit(raw[:3000])
     fixed.bandwidths[0, :, 0] = 2.5, 2, 1.5
