@@ -2,11 +2,12 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from seqkit.errors import InputError, UtteranceError
-from seqkit.features.framing import Stretch, plan_framing, stretches
+from seqkit.features.framing import Stretch, count_frames, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
 from seqkit.features.mel import mel_features, plan_mel
 from seqkit.features.options import (
@@ -53,6 +54,26 @@ def compute_warped(
         raise UtteranceError(f"the audio is empty or shorter than one frame ({first.frame_length:g} ms)")
     columns = [_joined(stream, parts.pop(0), len(warps) or 1, key) for stream in options.streams]
     return columns[0] if len(columns) == 1 else np.concatenate(columns, axis=2)
+
+
+def is_framewise(options: Options) -> bool:
+    """Whether each frame's features follow from its own samples alone."""
+    first = options.streams[0]
+    return first.snip_edges and not first.dither and not any(isinstance(s, TrackedOptions) for s in options.streams)
+
+
+def compute_together(clips: Sequence[np.ndarray], options: Options) -> list[np.ndarray]:
+    """`compute_features` of each clip, for options that are framewise. One that is too short has no frames.
+
+    The clips are laid end to end, each from the start of a frame, and analysed as one recording.
+    """
+    framing = plan_framing(options.streams[0])
+    firsts = [0, *accumulate(-(-len(clip) // framing.shift) for clip in clips)]
+    joined = np.zeros(firsts[-1] * framing.shift + framing.length, np.float32)
+    for first, clip in zip(firsts, clips, strict=False):
+        joined.data[first * framing.shift :][: len(clip)] = clip.data  # unlike numpy's copy, this keeps the GIL
+    frames = compute_features(joined, options)
+    return [frames[first:][: count_frames(framing, len(clip))] for first, clip in zip(firsts, clips, strict=False)]
 
 
 def check_options(options: Options, warps: tuple[float, ...] = ()) -> None:

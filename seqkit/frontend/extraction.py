@@ -2,15 +2,16 @@
 
 import functools
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.features.options import Options, changed
-from seqkit.features.streams import compute_features, compute_warped
+from seqkit.features.streams import compute_features, compute_together, compute_warped, is_framewise
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.entries import TableEntry, checked, table_entries
 from seqkit.io.specifiers import parse_source
@@ -25,6 +26,8 @@ Audio: TypeAlias = "TableEntry | AudioEntry"
 HIGHEST_RATE = 16000  # Hz, for a corpus whose rate is ours to choose
 _BLOCK = 60  # seconds of a long recording that are in memory at once
 BATCH = 120  # seconds of audio in one item of the pool
+_MANY = 20  # utterances in an item, from which Python's work for each outweighs its analysis
+_READING = threading.Lock()
 
 
 class Extraction(NamedTuple):
@@ -88,7 +91,32 @@ def path_of(entry: Audio) -> str:
 
 
 def extract_batch(job: Extraction, entries: list[Audio]) -> list[Outcome]:
-    return [_outcome(job, entry) for entry in entries]
+    many = len(entries) >= _MANY and job.warps is None and is_framewise(job.options)
+    done = _clip_outcomes(job, entries[:-1]) if many else []  # the last one may be of any length
+    return done + [_outcome(job, entry) for entry in entries[len(done) :]]
+
+
+def _clip_outcomes(job: Extraction, entries: list[Audio]) -> list[Outcome]:
+    """Of the leading entries that are WAV files and need no resampling, analysed at once.
+
+    Threads that both take many small steps pass the GIL to and fro, which costs more than the steps. So one reads
+    while the other analyses.
+    """
+    clips, rate = [], job.options.sample_frequency
+    try:
+        with _READING:
+            for entry in takewhile(lambda entry: path_of(entry).lower().endswith(".wav"), entries):
+                wave = entry.read(job.channel)
+                if wave.rate != (rate := rate or wave.rate):
+                    break
+                clips.append(wave.samples)
+        features = compute_together(clips, at_rate(job.options, rate)) if clips else []
+    except UtteranceError:  # one at a time, they tell whose fault it is
+        return []
+    return [
+        Outcome(entry.key, entry.where, rate or 0, frames, seconds=len(clip) / (rate or 1))
+        for entry, clip, frames in zip(entries, clips, takewhile(len, features), strict=False)
+    ]
 
 
 def _outcome(job: Extraction, entry: Audio) -> Outcome:

@@ -72,7 +72,7 @@ def test_kaldi_reads_the_directory(seqkit, kaldi):
 def test_threads_and_jobs_write_the_same_bytes(seqkit, monkeypatch, how):
     seqkit("data", "features", "--dither=1", "--num-threads=1", "in", "out")
     before = files("out")
-    monkeypatch.setattr(extraction, "_BATCH", 0.5)
+    monkeypatch.setattr(extraction, "BATCH", 0.5)
     seqkit("data", "features", "--dither=1", *how, "in", "out")
     assert files("out") == before
 
@@ -261,3 +261,13 @@ def test_global_cmvn(seqkit):
     raw, *found = (np.vstack([m for _, m in read_matrices(name)]) for name in ("raw.ark", "a.ark", "b.ark"))
     for frames in found:
         np.testing.assert_allclose(frames, (raw - raw.mean(axis=0)) / raw.std(axis=0), atol=1e-3)
+
+
+@pytest.mark.parametrize("odd", [{}, {"seconds": 0.01}, {"rate": 32000}])
+@pytest.mark.parametrize("options", [MFCC, options_of("plp+fbank", {"sample_frequency": 16000, "frame_shift": 30.0})])
+def test_many_clips_at_once_equal_each_alone(odd, options):
+    for i in range(30):
+        record(f"clips/c{i:02}", **{"seconds": 0.05 + i / 170} | (odd if i == 11 else {}))
+    job, entries = extraction.Extraction(options), list(extraction.audio_of("wav/clips", 0))
+    alone = [extraction.extract_batch(job, [entry])[0] for entry in entries]
+    np.testing.assert_equal(extraction.extract_batch(job, entries), alone)
