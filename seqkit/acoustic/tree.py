@@ -197,12 +197,15 @@ class _Bins(NamedTuple):
 
     number: np.ndarray  # (features, values) its row of `stats`, or -1
     stats: np.ndarray
+    found: np.ndarray  # (features,) how many of its values the node at hand has
+    values: np.ndarray  # (features, values) which they are, in the first so many places
 
 
 def _bins(questions: Questions, features: int, width: int) -> _Bins:
     asked = np.zeros((features, questions.members.shape[1]), bool)
     np.logical_or.at(asked, questions.feature, questions.members)
-    return _Bins(np.where(asked, asked.cumsum().reshape(asked.shape) - 1, -1), np.empty((asked.sum(), width)))
+    number = np.where(asked, asked.cumsum().reshape(asked.shape) - 1, -1)
+    return _Bins(number, np.empty((asked.sum(), width)), np.zeros(features, np.int64), np.zeros_like(number))
 
 
 @kernel
@@ -222,24 +225,42 @@ def _gains(
         _add(total, stats[row])
     if total[0] < 2 * min_count or not len(gains):
         return
-    bins.stats[:] = 0
-    for row in rows:
-        for feature in range(contexts.shape[1]):
-            number = bins.number[feature, contexts[row, feature]]
-            if number >= 0:
-                _add(bins.stats[number], stats[row])
+    _fill_bins(stats, contexts, rows, bins)
     before, yes = pooled_likelihood(total, total, 0.0, floor), np.empty(len(total))
     for q in range(len(gains)):
-        members, numbers, count = questions.members[q], bins.number[questions.feature[q]], 0.0
-        for value in range(len(members)):
+        feature = questions.feature[q]
+        members, numbers, count = questions.members[q], bins.number[feature], 0.0
+        values = bins.values[feature, : bins.found[feature]]
+        for value in values:
             if members[value]:
                 count += bins.stats[numbers[value], 0]
         if min(count, total[0] - count) >= max(min_count, 1e-6):
             yes[:] = 0
-            for value in range(len(members)):
+            for value in values:
                 if members[value] and bins.stats[numbers[value], 0] > 0:
                     _add(yes, bins.stats[numbers[value]])
             gains[q] = pooled_likelihood(yes, yes, 0.0, floor) + pooled_likelihood(total, yes, -1.0, floor) - before
+
+
+@kernel
+def _fill_bins(stats: np.ndarray, contexts: np.ndarray, rows: np.ndarray, bins: _Bins) -> None:
+    """Most nodes have few rows, so only the bins of the values that occur are cleared, filled and listed."""
+    used = np.zeros(len(bins.stats), np.bool_)
+    for row in rows:
+        for feature in range(contexts.shape[1]):
+            number = bins.number[feature, contexts[row, feature]]
+            if number >= 0:
+                if not used[number]:
+                    used[number] = True
+                    bins.stats[number] = 0
+                _add(bins.stats[number], stats[row])
+    for feature in range(len(bins.number)):
+        found = 0
+        for value in range(bins.number.shape[1]):
+            if bins.number[feature, value] >= 0 and used[bins.number[feature, value]]:
+                bins.values[feature, found] = value
+                found += 1
+        bins.found[feature] = found
 
 
 def cluster(stats: np.ndarray, variance_floor: np.ndarray) -> np.ndarray:

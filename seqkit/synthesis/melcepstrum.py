@@ -49,6 +49,8 @@ def log_energy(mcep: np.ndarray, rate: int) -> np.ndarray:
 
 def postfilter(mcep: np.ndarray, rate: int, beta: float) -> np.ndarray:
     """Sharpen the formants by scaling c2 and up by 1 + `beta`, and keep each frame's energy (Yoshimura, 2002)."""
+    if not beta:
+        return mcep
     sharp = mcep.copy()
     sharp[:, 2:] *= 1 + beta
     sharp[:, 0] += (log_energy(mcep, rate) - log_energy(sharp, rate)) / 2

@@ -1,5 +1,6 @@
 """Which frames belong to which state of a voice, and the statistics that follow (Zen and others, 2004)."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from seqkit.synthesis.voice import ACOUSTIC, Voice
 
 MARGIN = 10  # frames by which a phone may leave the place that its label gives it
 ALIGNING = ("spectrum", "pitch")  # aperiodicity is too noisy to have a say
+_BLOCK = 8  # phones
 
 
 class Statistics(NamedTuple):
@@ -49,18 +51,34 @@ def _expect(voice: Voice | None, stretch: Stretch) -> tuple[float, dict[str, np.
         edges = stretch.bounds[:-1, None] + np.diff(stretch.bounds)[:, None] * np.arange(STATES + 1) // STATES
         lengths = np.diff(edges).ravel()
         loglike, durations = 0.0, terms(lengths[:, None])
-        occupancy = np.eye(len(lengths), dtype=np.float32).repeat(lengths, axis=1)
+        shares = np.eye(len(lengths), dtype=np.float32).repeat(lengths, axis=1)
     else:
         loglike, (shares, counts, _) = semi_markov.forward_backward(*_model(voice, stretch, observed))
         durations = counts @ terms(np.arange(1, counts.shape[1] + 1)[:, None])
-        occupancy = np.multiply(shares, shares > 1e-8, dtype=np.float32)  # products of tinier ones underflow, slowly
-    return loglike, {name: occupancy @ rows for name, rows in observed.items()} | {"duration": durations}
+    sums = {name: np.empty((len(shares), rows.shape[1]), np.float32) for name, rows in observed.items()}
+    for states, frames in _blocks(stretch.bounds):
+        block = shares[states, frames]
+        occupancy = np.multiply(block, block > 1e-8, dtype=np.float32)  # products of tinier ones underflow, slowly
+        for name, rows in observed.items():
+            sums[name][states] = occupancy @ rows[frames]
+    return loglike, sums | {"duration": durations}
+
+
+def _blocks(bounds: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """The states of a few phones at a time, and the frames that they may occupy. All other pairs need no sums."""
+    for first in range(0, len(bounds) - 1, _BLOCK):
+        last = min(first + _BLOCK, len(bounds) - 1)
+        yield slice(STATES * first, STATES * last), slice(max(bounds[first] - MARGIN, 0), bounds[last] + MARGIN)
 
 
 def _model(voice: Voice, stretch: Stretch, observed: dict[str, np.ndarray]) -> tuple:
     """The arguments of the recursions."""
     contexts, bounds, _ = stretch
-    loglikes = sum(voice.streams[name].gaussians(contexts).weights() @ observed[name].T for name in ALIGNING)
+    weights = np.hstack([voice.streams[name].gaussians(contexts).weights() for name in ALIGNING])
+    rows = np.hstack([observed[name] for name in ALIGNING])
+    loglikes = np.zeros((len(weights), len(rows)), np.float32)
+    for states, frames in _blocks(bounds):
+        loglikes[states, frames] = weights[states] @ rows[frames].T
     windows = np.column_stack([bounds[:-1] - MARGIN, bounds[1:] + MARGIN]).repeat(STATES, axis=0)
     longest = int(np.diff(bounds).max()) + 2 * MARGIN
     mean, log_variance = (field[:, 0] for field in voice.streams["duration"].gaussians(contexts)[:2])
