@@ -20,6 +20,7 @@ log = logging.getLogger("seqkit")
 _TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
 _IGNORED = ("--verbose", "--print-args")  # every Kaldi program takes them, and its scripts pass them
 _LARGEST = {float: 1e30, int: 2**63 - 1}  # scores are float32, and kernels take 64-bit integers
+_NO_FILES = ("NAME", "KIND", "KEY", "CLASS", "COLUMN", "LIST")  # `--kind mfcc data mfcc` names one file, once
 PASSING_ON = ("run", "recipe")  # their arguments belong to another program
 
 
@@ -40,9 +41,8 @@ def run_command(name: str, args: list[str]) -> int:
             if not app.registered_callback and name not in PASSING_ON:
                 args = _kaldi_style(args, command)
                 command.params += shared_options()
-                _check_numbers(command)
-            with watching(args):
-                command.main(args, prog_name=title, help_option_names=["-h", "--help"])
+                _add_checks(command)
+            command.main(args, prog_name=title, help_option_names=["-h", "--help"])
         except SystemExit as done:
             return int(done.code or 0)
         except typer.BadParameter as error:
@@ -80,17 +80,21 @@ def shared_options() -> list[TyperOption]:
     return options  # type: ignore[return-value]
 
 
-def _check_numbers(command: Any) -> None:
-    """Have the command refuse NaN, which passes every test of a range, and numbers too large to compute with."""
+def _add_checks(command: Any) -> None:
+    """Have the command watch its files, and refuse huge numbers and NaN, which passes every test of a range."""
     run = command.callback
 
     def checked(**given: Any) -> Any:
+        files = []
         for param in command.params:
-            value: Any = given.get(param.name)
-            for number in value if isinstance(value, list | tuple) else [value]:
-                if (limit := _LARGEST.get(type(number))) and not abs(number) <= limit:
-                    raise typer.BadParameter(f"{number} is not a finite number within {limit:.0e}", param=param)
-        return run(**given)
+            values: Any = given.get(param.name)
+            for value in values if isinstance(values, list | tuple) else [values]:
+                if (limit := _LARGEST.get(type(value))) and not abs(value) <= limit:
+                    raise typer.BadParameter(f"{value} is not a finite number within {limit:.0e}", param=param)
+                if isinstance(value, str) and param.type.name != "choice" and param.metavar not in _NO_FILES:
+                    files.append(value)
+        with watching(files):
+            return run(**given)
 
     command.callback = checked
 

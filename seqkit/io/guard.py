@@ -5,6 +5,7 @@ Only the files that its arguments name are watched. Those that a command keeps i
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
@@ -15,22 +16,23 @@ from seqkit.io.signatures import AUDIO
 AnyPath = str | os.PathLike[str]
 Identity = tuple[int, int]  # device and inode, which every path to a file shares
 
-_SPECIFIER = re.compile(r"(\w+,)*(ark|scp)(,\w+)*:|\|")
-_watched: dict[Identity, bool] = {}  # whether each has been read
+_SPECIFIER = re.compile(r"((?:\w+,)*(?:ark|scp)(?:,\w+)*):")
+_named: Counter[str] = Counter()  # how many arguments name each real path
+_watched: dict[Identity, bool] = {}  # whether each existing file has been read
 
 
 @contextmanager
 def watching(arguments: Iterable[str]) -> Iterator[None]:
-    """Watch the existing files among a command's arguments: plain ones, after `--option=` and in specifiers."""
+    """Watch the files of a command. Each argument is a path or a table's specifier."""
     for argument in arguments:
-        value = argument.partition("=")[2] if argument.startswith("--") else argument
-        rest = value.partition(":")[2]
-        for path in (value, rest, *rest.split(",")):
-            if identity := _identity(path.strip()):
+        for path in _paths_in(argument):
+            _named[os.path.realpath(path)] += 1
+            if identity := _identity(path):
                 _watched[identity] = False
     try:
         yield
     finally:
+        _named.clear()
         _watched.clear()
 
 
@@ -43,19 +45,26 @@ def note_input(file: IO[bytes]) -> None:
 
 def may_replace(path: AnyPath) -> None:
     """Let this input be the output too, as a model may be in a training loop."""
+    _named[os.path.realpath(path)] -= 1
     if identity := _identity(path):
         _watched.pop(identity, None)
+
+
+def check_outputs(*outputs: str | None) -> None:
+    """Refuse files, folders or tables that cannot be written. For work that takes long, or that has several outputs."""
+    for output in filter(None, outputs):
+        for path in _paths_in(output):
+            _check_place(path)
 
 
 def check_output(path: AnyPath) -> None:
     """Refuse what cannot be an output file. `open_output` does so too, but work that takes long should ask first."""
     name = os.fspath(path)
-    if _SPECIFIER.match(name):
+    if _SPECIFIER.match(name) or name.startswith("|"):
         raise InputError(f"'{name}' names a table or a command, but this output is a plain file; give its path, or -")
     if name != "-" and (not name or name.endswith(os.sep) or os.path.isdir(name)):
         raise InputError(f"'{name}' is a folder, but this output is one file; give its name too")
-    if (identity := _identity(name)) and _watched.get(identity):
-        raise InputError(f"{name} is an input too, and would be lost; choose another name for the output")
+    check_outputs(name)
 
 
 def check_replacement(path: AnyPath, draft: str) -> None:
@@ -71,6 +80,35 @@ def is_audio(path: AnyPath) -> bool:
         return False
     with open(path, "rb") as file:
         return bool(AUDIO.match(file.read(12)))
+
+
+def _check_place(path: str) -> None:
+    real = os.path.realpath(path)
+    if (identity := _identity(path)) and _watched.get(identity):
+        raise InputError(f"{path} is an input too, and would be lost; choose another name for the output")
+    if _named[real] > 1:
+        raise InputError(f"{path} is named twice, and would be overwritten; choose another name for the output")
+    folder = real
+    while not os.path.exists(folder) or (folder == real and not os.path.isdir(real)):
+        folder = os.path.dirname(folder)
+    if not os.path.isdir(folder):
+        raise InputError(f"{path} cannot be written, as {folder} is a file and not a folder")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written, as you may not write in {folder}")
+
+
+def _paths_in(argument: str) -> list[str]:
+    """The files and folders that a path or a specifier names, without streams, devices and commands."""
+    paths = [argument]
+    if prefix := _SPECIFIER.match(argument):
+        both = {"ark", "scp"} <= set(prefix[1].split(","))
+        paths = [part.strip() for part in argument[prefix.end() :].split(",", both)]
+    return [path for path in paths if path and not _is_stream(path)]
+
+
+def _is_stream(path: str) -> bool:
+    special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return special or path in ("-", "/dev/stdout") or "|" in (path[0], path[-1])
 
 
 def _identity(path: AnyPath) -> Identity | None:

@@ -30,15 +30,17 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("feats deltas x.ark ./x.ark", "input too"),
-        ("feats deltas ark:link ark,t:x.ark", "input too"),
+        ("feats deltas x.ark ./x.ark", "another name"),
+        ("feats deltas ark:link ark,t:x.ark", "another name"),
         ("feats deltas scp:x.scp ark:x.ark", "input too"),
         ("table subset --first=1 x.ark x.scp", "input too"),
-        ("table subset --first=1 scp:x.scp ark,scp:y.ark,x.scp", "input too"),
-        ("feats cmvn --write-stats=x.ark x.ark", "input too"),
-        ("transform pca --dim=1 x.ark x.ark", "input too"),
-        ("lattice best --tune text u.slf text", "input too"),
+        ("table subset --first=1 scp:x.scp ark,scp:y.ark,x.scp", "another name"),
+        ("feats cmvn --write-stats=x.ark x.ark", "another name"),
+        ("transform pca --dim=1 x.ark x.ark", "another name"),
+        ("lattice best --tune text u.slf text", "another name"),
         ("lattice oracle u.slf . text", "input too"),
+        ("lattice best --tune text --write-config new u.slf ./new", "named twice"),
+        ("transform pca --dim=1 x.ark text/a/b", "text is a file and not a folder"),
         ("lattice ctm u.slf a.wav", "is a recording"),
         ("lattice ctm u.slf ark,t:-", "plain file"),
         ("lattice nbest u.slf |gzip", "plain file"),
@@ -58,6 +60,11 @@ def test_an_earlier_output_is_replaced(seqkit):
     for order in (1, 2):
         seqkit("feats", "deltas", f"--delta-order={order}", "x.scp", "y.scp")
     assert dict(read_matrices("y.scp"))["a"].shape == (3, 9)
+
+
+def test_a_choice_is_no_file(seqkit):
+    seqkit("lattice", "copy", "--format", "slf", "u.slf", "slf")
+    assert "W=A" in Path("slf").read_text()
 
 
 def test_an_archive_that_is_written_alone_renews_its_index(seqkit):
