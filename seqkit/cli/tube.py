@@ -95,8 +95,10 @@ def synthesize(
     from seqkit.tube import waveform
     from seqkit.tube.parameters import read_parameters
 
-    tally, changes = Tally(max_skipped), {"pitch_scale": pitch_scale, "breath_scale": breath_scale}
-    speak = partial(waveform.synthesize, **changes, keep_phase=keep_phase, seed=seed)
+    tally = Tally(max_skipped)
+    speak = partial(
+        waveform.synthesize, pitch_scale=pitch_scale, breath_scale=breath_scale, keep_phase=keep_phase, seed=seed
+    )
     write_each(speak, progress(read_parameters(parameters, tally), "Synthesising"), output, tally)
 
 

@@ -9,7 +9,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -36,6 +36,7 @@ __all__ = [
     "read_int_vectors",
     "read_matrices",
     "read_posteriors",
+    "read_records",
     "read_scp",
     "read_table",
     "read_tokens",
@@ -45,6 +46,7 @@ __all__ = [
 ]
 
 AudioEntry = TableEntry
+T = TypeVar("T")
 
 
 def read_table(
@@ -69,6 +71,23 @@ def read_matrices(
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Finite (frames, columns) matrices. An empty one has the shape (0, 0)."""
     return read_table(spec, "matrix", dtype=dtype, tally=tally)
+
+
+def read_records(
+    spec: AnyPath, convert: Callable[[np.ndarray], T], maker: str, tally: Tally | None
+) -> Iterator[tuple[str, T]]:
+    """`convert` of each matrix that the command `maker` wrote. One for which it raises `UtteranceError` is skipped."""
+    if parse_source(spec).form == "audio":
+        raise InputError(f"{spec} is a recording; make its parameters first, with `{maker}`")
+    for key, matrix in read_matrices(spec, tally=tally):
+        try:
+            record = convert(matrix)
+        except UtteranceError as error:
+            (tally or Tally()).skip(key, error)
+        except InputError as error:
+            raise InputError(f"{spec}: '{key}': {error}") from None
+        else:
+            yield key, record
 
 
 def read_vectors(

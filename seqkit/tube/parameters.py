@@ -7,8 +7,7 @@ import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io.files import AnyPath
-from seqkit.io.specifiers import parse_source
-from seqkit.io.tables import read_matrices
+from seqkit.io.tables import read_records
 from seqkit.tube import model
 from seqkit.tube.channel import response
 from seqkit.tube.options import MAX_RATE, MAX_SHIFT, MIN_RATE
@@ -137,14 +136,4 @@ def _is_timing(columns: np.ndarray) -> bool:
 
 def read_parameters(spec: AnyPath, tally: Tally | None = None) -> Iterator[tuple[str, Parameters]]:
     """The entries of a table. Empty ones are left out with a warning, and counted in `tally` if one is given."""
-    if parse_source(spec).form == "audio":
-        raise InputError(f"{spec} is a recording; make its parameters first, with `seqkit tube analyze`")
-    for key, matrix in read_matrices(spec, tally=tally):
-        try:
-            parameters = Parameters.of(matrix)
-        except UtteranceError as error:
-            (tally or Tally()).skip(key, error)
-        except InputError as error:
-            raise InputError(f"{spec}: '{key}': {error}") from None
-        else:
-            yield key, parameters
+    return read_records(spec, Parameters.of, "seqkit tube analyze", tally)

@@ -91,7 +91,7 @@ def _at_pitch(parameters: Parameters, f0: np.ndarray) -> np.ndarray:
     before = parameters.amplitudes(vectors)
     ratio = f0[voiced] / parameters.f0[voiced]
     vectors[voiced, PITCH] *= ratio
-    vectors[np.ix_(voiced, [FORMANT, DAMPING])] += np.log(ratio)[:, None]
+    vectors[voiced, FORMANT : DAMPING + 1] += np.log(ratio)[:, None]
     after = parameters.amplitudes(vectors)
     return after * (np.linalg.norm(before, axis=1) / (np.linalg.norm(after, axis=1) + 1e-30))[:, None]
 
