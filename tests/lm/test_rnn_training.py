@@ -50,7 +50,7 @@ def test_the_gradients_are_those_of_the_scores_in_numpy():
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_it_learns_what_a_trigram_cannot(precision, seqkit):
-    options = ["--epochs=8", "--dropout=0", "--learning-rate=0.05", f"--precision={precision}", "--dev=dev", "--json"]
+    options = ["--epochs=5", "--dropout=0", "--learning-rate=0.05", f"--precision={precision}", "--dev=dev", "--json"]
     figures = json.loads(seqkit(*TRAIN, *options, "text", "rnn.mdl").out)
     found = perplexity(read_language_model("rnn.mdl"), "dev").perplexity
     assert found == pytest.approx(4 ** (2 / 5), rel=0.05)  # a trigram's is 4 ** (3 / 5)
@@ -65,7 +65,7 @@ def test_the_best_epoch_is_kept(seqkit, tmp_path):
     assert perplexity(read_language_model("rnn.mdl"), "dev").perplexity == pytest.approx(first)
 
 
-@pytest.mark.parametrize("fatal", [13, 20])  # just after an epoch of 12 steps, and within one
+@pytest.mark.parametrize("fatal", [13, 15])  # just after an epoch of 12 steps, and within one
 def test_an_interrupted_run_goes_on_to_the_same_model_on_any_threads(fatal, seqkit, tmp_path, monkeypatch):
     command, step = [*TRAIN, "--epochs=2", "--dev=dev", "text"], Trainer.step
     seqkit(*command, "--num-threads=1", "whole.mdl")
@@ -78,9 +78,8 @@ def test_an_interrupted_run_goes_on_to_the_same_model_on_any_threads(fatal, seqk
     with monkeypatch.context() as patch:
         patch.setattr(checkpoints, "SECONDS", 0)
         patch.setattr(Trainer, "step", failing)
-        seqkit(*command, "broken.mdl", status=1)
-        assert "going on" not in seqkit(*command, "--seed=1", "broken.mdl", status=1).err
-        seqkit(*command, "broken.mdl", status=1)
+        seqkit(*command, "--seed=1", "broken.mdl", status=1)
+        assert "going on" not in seqkit(*command, "broken.mdl", status=1).err
     assert f"going on after step {fatal - 1}" in seqkit(*command, "--num-threads=2", "broken.mdl").err
     assert (tmp_path / "broken.mdl").read_bytes() == (tmp_path / "whole.mdl").read_bytes()
     assert not list(tmp_path.glob(".*"))

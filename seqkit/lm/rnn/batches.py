@@ -30,7 +30,7 @@ class Batches:
         self._parts, self._bounds, rising = parts, [0], np.sort(self._lengths)
         while (first := self._bounds[-1]) < len(rising):
             padded = np.arange(1, len(ahead := rising[first : first + part_size]) + 1) * ahead
-            self._bounds.append(first + max(np.count_nonzero(padded <= part_size), 1))
+            self._bounds.append(first + max(int(np.count_nonzero(padded <= part_size)), 1))
 
     def __len__(self) -> int:
         return -(-(len(self._bounds) - 1) // self._parts)

@@ -94,9 +94,8 @@ class Trainer:
         outputs = x.flatten(0, 1).index_select(0, self._tensor(np.flatnonzero(real)))
         error, groups, loss = self._output_gradients(outputs.detach(), self.rows[places[real]])
         of_inputs, *of_layers = torch.autograd.grad(outputs, [inputs, *layers.values()], error)
-        return _Gradients(
-            dict(zip(layers, of_layers, strict=True)), groups, read.flatten(), of_inputs.flatten(0, 1), loss
-        )
+        by_name = dict(zip(layers, of_layers, strict=True))
+        return _Gradients(by_name, groups, read.flatten(), of_inputs.flatten(0, 1), loss)
 
     def _output_gradients(
         self, outputs: Tensor, targets: np.ndarray

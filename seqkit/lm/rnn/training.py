@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 _HELD_SHARE, _HELD_TOKENS = 0.02, 50_000  # the share of sentences that is held out, and the most
 _PART, _PARTS = (64, 1024), (2, 8)  # the fewest and most tokens in a part, and parts in a batch
 _STEPS = (2000, 10_000)  # parts shrink to give this many steps, and batches grow to keep to that many
+_LONG_EPOCH = 2000  # steps, beyond which progress is reported within an epoch
 
 
 class Epoch(NamedTuple):
@@ -167,24 +168,22 @@ def _train(
     assert options.epochs and options.dropout is not None
     on, batches = hardware(options.device, options.precision), _batches(tokens == model.eos, options.epochs)
     size, precision = sum(weight.size for weight in model.weights.values()), str(on.dtype).removeprefix("torch.")
-    log.info(
-        "%d tokens, %d symbols, %d weights, on %s in %s", len(tokens), model.design.symbols, size, on.device, precision
-    )
-    now = _Progress.resumed(checkpoints, model.weights)
+    log.info("%d tokens, and %d weights on %s in %s", len(tokens), size, on.device, precision)
+    now, steps = _Progress.resumed(checkpoints, model.weights), options.epochs * len(batches)
     with workers() as pool:
         trainer = Trainer(model.design, now.state, model.rows.astype(np.int32)[tokens], options.dropout, on, pool)
         for done in range(len(now.epochs), options.epochs):
             shuffled = batches.shuffled(np.random.default_rng([options.seed, done]))
             for batch in shuffled[now.step - done * len(batches) :]:
                 now.step += 1
-                rate = options.learning_rate * scheduled(now.step, options.epochs * len(batches))
+                rate = options.learning_rate * scheduled(now.step, steps)
                 now.totals += trainer.step(batch, rate, now.step, options.seed)
                 if checkpoints.due:
                     now.state = trainer.state()
                     now.save(checkpoints)
-            epoch = now.end_epoch(model.with_weights(trainer.weights()), held)
-            on_dev = f", and {epoch.dev_perplexity:.1f} on held-out text" if held else ""
-            log.info(
-                "epoch %d of %d: perplexity %.1f%s", epoch.number, options.epochs, epoch.training_perplexity, on_dev
-            )
+                    if len(batches) > _LONG_EPOCH:
+                        log.info("step %d of %d", now.step, steps)
+            number, on_training, on_dev = now.end_epoch(model.with_weights(trainer.weights()), held)
+            ending = f", and {on_dev:.1f} on held-out text" if held else ""
+            log.info("epoch %d of %d: perplexity %.1f%s", number, options.epochs, on_training, ending)
     return Trained(model.with_weights(now.best), now.epochs, now.best_epoch)
