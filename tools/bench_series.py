@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from hmmlearn.hmm import GaussianHMM
 from measure import SEQKIT, compare, measure, print_table
 from threadpoolctl import threadpool_limits
 
@@ -48,8 +49,6 @@ def regimes(sequences, samples, dim, options):
 
 def peer_of(start, implementation):
     """hmmlearn's model with the same parameters, and without its prior on the covariances."""
-    from hmmlearn.hmm import GaussianHMM
-
     full = start.covariance_type == "full"
     peer = GaussianHMM(start.states, start.covariance_type, covars_prior=0, n_iter=ITERATIONS, tol=-np.inf)
     peer.set_params(init_params="", implementation=implementation)

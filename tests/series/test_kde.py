@@ -157,7 +157,7 @@ def test_the_laser(shared):
     assert plain.bandwidths.ravel() == pytest.approx([2.487, 2.131, 1.356], abs=0.003)
     assert (plain.history[-1] / 2998, plain.score(test) / 2998) == pytest.approx((-2.9478, -2.973), abs=5e-4)
     assert ARHMM().fit(train).score(test) / 2998 == pytest.approx(-3.845, abs=0.05)
-    assert KDEHMM().fit(train).score(test) / 2998 > -2.75
+    assert KDEHMM(num_iters=12).fit(train).score(test) / 2998 > -2.75
 
     fixed = KDEMM(dither=0, num_iters=0).fit(raw[:3000])
     fixed.bandwidths[0, :, 0] = 2.5, 2, 1.5
