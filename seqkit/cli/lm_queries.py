@@ -69,8 +69,8 @@ def perplexity(
 def sample(
     lm: Model,
     out: Lines = "-",
-    count: Annotated[int, typer.Option("--count", "-n", min=1, max=2**62, help="Sentences to draw.")] = 10,
-    max_words: Annotated[int, typer.Option(min=1, max=2**31, help="Cut a sentence off at this length.")] = 1000,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, help="Sentences to draw.")] = 10,
+    max_words: Annotated[int, typer.Option(min=1, help="Cut a sentence off at this length.")] = 1000,
     length: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Draw among the sentences of just so many words. N-grams only.")
     ] = None,

@@ -19,7 +19,8 @@ log = logging.getLogger("seqkit")
 
 _TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
 _IGNORED = ("--verbose", "--print-args")  # every Kaldi program takes them, and its scripts pass them
-_LARGEST = {float: 1e30, int: 2**63 - 1}  # scores are float32, and kernels take 64-bit integers
+_LARGEST = {float: 1e30, int: 2**31 - 1}  # scores are float32, and Kaldi's scripts pass this integer for "no limit"
+_LARGEST_SEED = {int: 2**63 - 1}
 _NO_FILES = ("NAME", "KIND", "KEY", "CLASS", "COLUMN", "LIST")  # `--kind mfcc data mfcc` names one file, once
 PASSING_ON = ("run", "recipe")  # their arguments belong to another program
 
@@ -89,8 +90,9 @@ def _add_checks(command: Any) -> None:
         for param in command.params:
             values: Any = given.get(param.name)
             for value in values if isinstance(values, list | tuple) else [values]:
-                if (limit := _LARGEST.get(type(value))) and not abs(value) <= limit:
-                    raise typer.BadParameter(f"{value} is not a finite number within {limit:.0e}", param=param)
+                limit = (_LARGEST_SEED if param.name == "seed" else _LARGEST).get(type(value))
+                if limit and not abs(value) <= limit:
+                    raise typer.BadParameter(f"{value} is not a finite number of at most {limit}", param=param)
                 if isinstance(value, str) and param.type.name != "choice" and param.metavar not in _NO_FILES:
                     files.append(value)
         with watching(files):

@@ -14,6 +14,7 @@ from seqkit.io.files import AnyPath
 from seqkit.io.text import write_lines
 from seqkit.native import threads
 
+MAX_UTTERANCES = 50_000  # in train/; all are held in memory
 PARTS = ("train", "dev", "test")
 
 _MARK = "README.txt"
@@ -31,6 +32,8 @@ def make_corpus(
     """
     if speakers < 1 or utterances < 1:
         raise InputError("a corpus needs at least one speaker and one utterance")
+    if speakers * utterances > MAX_UTTERANCES:
+        raise InputError(f"--speakers times --utterances may be {MAX_UTTERANCES} at most; lower one of them")
     folder = Path(folder)
     taken = [name for name in (*PARTS, "wav", "lexicon.txt", "lm.arpa", _MARK) if (folder / name).exists()]
     if taken and not (_MARK in taken and (folder / _MARK).read_bytes().startswith(_ABOUT.encode())):

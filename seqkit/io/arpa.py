@@ -76,7 +76,13 @@ def load_arpa(file: IO[bytes], name: str) -> Arpa:
     """Parse a stream from `open_input`. `name` stands for it in messages."""
     counts, line = _read_header(file, name)
     vocabulary = Vocabulary()
-    ngrams = [np.empty((size, order + 2), np.int32) for order, size in enumerate(counts, 1)]
+    try:
+        ngrams = [np.empty((size, order + 2), np.int32) for order, size in enumerate(counts, 1)]
+    except MemoryError:
+        raise InputError(
+            f"{name}: the header counts {sum(counts)} n-grams, too many for this job's memory. "
+            "If that count is right, give the job more, or prune the model."
+        ) from None
     found = [0] * len(counts)
 
     def parse(piece: _Piece) -> tuple[_Piece, np.ndarray, int, int]:

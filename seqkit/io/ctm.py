@@ -81,7 +81,7 @@ def read_channels(path: AnyPath) -> dict[tuple[str, str], list[TimedWord]]:
     """The words of each recording and channel, with their confidences. Alternatives are refused."""
     name = display_name(path)
     channels: dict[tuple[str, str], list[TimedWord]] = {}
-    confidence_of = functools.cache(lambda written: None if written.upper() in ("", "NA", "<NA>") else float(written))
+    confidence_of = functools.cache(_confidence)
     for key, channel, label, start, end, written in parse_ctm(read_lines(path), name):
         if label in ALT_MARKS:
             raise InputError(f"{name}: '{key}' has alternatives ({label}); keep one of each group")
@@ -91,3 +91,11 @@ def read_channels(path: AnyPath) -> dict[tuple[str, str], list[TimedWord]]:
             raise InputError(f"{name}: in '{key}', '{label}' is followed by '{written}', not by a confidence") from None
         channels.setdefault((key, channel), []).append(TimedWord(label, start, end, confidence))
     return channels
+
+
+def _confidence(written: str) -> float | None:
+    if written.upper() in ("", "NA", "<NA>"):
+        return None
+    if not math.isfinite(confidence := float(written)):
+        raise ValueError(written)
+    return confidence

@@ -26,7 +26,7 @@ def read_elan(path: AnyPath) -> Elan:
             raise ValueError(f"it starts with <{root.tag}>")
         times = _annotation_times(root)
         tiers = [Tier(tier.attrib["TIER_ID"], _spans(tier, times)) for tier in root.iter("TIER")]
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
+    except (ElementTree.ParseError, ValueError, OverflowError, LookupError) as error:
         problem = f"it refers to {error}, which it lacks" if isinstance(error, KeyError) else error
         raise InputError(f"{name} is damaged, or no ELAN file ({problem}); open it in ELAN and save it again") from None
     end = max((span.end for tier in tiers for span in tier.spans), default=0.0)

@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.io.cursor import Cursor
 from seqkit.io.word_graph import WordGraph
 
 MAGIC = b"\x89SQKLAT\n"
@@ -49,8 +50,9 @@ def _read_record(file: IO[bytes], start: bytes, name: str) -> WordGraph | None:
     numbers = 4 * (nodes + 6 * arcs)
     if numbers + letters > MAX_BYTES:
         return None
-    body = np.empty(numbers + letters, np.uint8)
-    if file.readinto(body) != len(body):  # type: ignore[attr-defined]
+    try:
+        body = Cursor(file).array(numbers + letters)
+    except InputError:
         return None
     if zlib.crc32(body.data, zlib.crc32(start[_LEAD.size :])) != checksum:
         return None
