@@ -14,6 +14,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
+from seqkit.io.signatures import AUDIO, MODEL, misplaced
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+−]?\d+)?%?")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf", "--undefined--"))
@@ -154,6 +155,8 @@ def sheet_text(path: AnyPath) -> str:
         data = file.read()
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{name} is a workbook; save its sheet as CSV UTF-8")
+    if MODEL.match(data) or AUDIO.match(data):
+        raise InputError(f"{name}: {misplaced(data, 'text')}")
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     except UnicodeDecodeError as error:

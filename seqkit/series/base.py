@@ -78,7 +78,7 @@ class SeriesModel(Options):
             model._start(data, np.random.default_rng([self.seed, restart]))
             return model._improve(data), model
 
-        trained = map_all(train, range(self.restarts))
+        trained: Iterator[tuple[float, SeriesModel]] = map_all(train, range(self.restarts))
         self.__dict__ = vars(max(trained, key=lambda pair: pair[0])[1])
         return self
 

@@ -34,7 +34,7 @@ def read_data(spec: str, reading: Reading = Reading()) -> Data:
 
 def read_paths(spec: str, data: Data | None = None) -> Data:
     """Sequences of states, as `series states` writes them. Given `data`, those of its samples."""
-    paths = read_data(spec, Reading(header=None if is_table(spec) else False))
+    paths = read_data(spec)
     if paths.sequences.values.shape[1] != 1:
         raise InputError(f"{spec} must hold a state for each sample: one on a line, or for a table give ark:{spec}")
     if data is None:

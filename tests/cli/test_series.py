@@ -45,6 +45,11 @@ def test_states_line_up_with_the_rows_and_can_be_followed(seqkit, tmp_path):
     seqkit("series", "sample", "--states-from=start.txt", "--write-states=taken.txt", "model", "new.txt")
     assert np.loadtxt("new.txt") == pytest.approx(np.loadtxt("levels.txt"), abs=7)
     assert (tmp_path / "taken.txt").read_text().split() == path
+    seqkit("series", "sample", "--count=2", "--length=9", "--mean-only", "--write-states=two.csv", "model", "one.txt")
+    assert (
+        seqkit("series", "sample", "--states-from=two.csv", "--mean-only", "model").out
+        == (tmp_path / "one.txt").read_text()
+    )
 
 
 def test_an_archive_and_a_csv_file_give_the_same_classifier(seqkit):
@@ -88,11 +93,12 @@ def test_audio_in_and_out(seqkit):
     [
         ("train --kind ar --states 3 levels.txt new", 2, "--states is not for a model of kind ar"),
         ("train --order -1 --kind ar levels.txt new", 1, "--order is -1"),
-        ("train levels.txt levels.txt", 2, "would be overwritten"),
+        ("train levels.txt levels.txt", 1, "would be overwritten"),
         ("train takes.csv new", 1, "takes.csv:2: column 1 (take)"),
         ("train --columns 1 takes.ark new", 1, "for a text or CSV file"),
         ("train --labels labels levels.txt new", 1, "read as text"),
         ("train --kind ar --order 40 takes.ark new", 1, "needs 41"),
+        ("train model new", 1, "model file"),
         ("score model takes.ark", 1, "2 dimensions"),
         ("score levels.txt model", 1, "not a seqkit model"),
         ("score --particles 9 model levels.txt", 2, "--particles is not for"),
