@@ -31,7 +31,7 @@ _WORTH_A_KERNEL = 1000  # bytes of text
 _BARE_RETURN = "lines end in a bare carriage return; convert them with `tr '\\r' '\\n'`"
 _ARRAYS = {b"FM ": ("<f4", 2), b"DM ": ("<f8", 2), b"FV ": ("<f4", 1), b"DV ": ("<f8", 1)}
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])  # a binary number follows its size in bytes
-_CLOSE = re.compile(rb"[\]\0]")
+_CLOSE = re.compile(rb"\]")  # one byte is found many times as fast as any of a set
 _OPENS = re.compile(rb"\[(\s|\]|$)")  # unlike the word [noise]
 _INTEGERS = re.compile(rb"((0|-?[1-9]\d{0,8})(\s+|$))*+")  # only those that are written back as they were
 
