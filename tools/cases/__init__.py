@@ -13,7 +13,7 @@ Lines are written for the usual size, and run in an empty folder. In them,
 """
 
 import functools
-import importlib.util
+import importlib
 import pkgutil
 from collections.abc import Callable
 from typing import NamedTuple
@@ -60,7 +60,6 @@ def load():
 
 @functools.cache
 def verbs(group):
-    if not importlib.util.find_spec(f"seqkit.cli.{group}"): return []  # TEMP
     command = typer.main.get_command(importlib.import_module(f"seqkit.cli.{group}").app)
     return list(getattr(command, "commands", []))
 

@@ -34,7 +34,7 @@ CASES = [
     tracked("rapt", "pysptk"),
     tracked("dio", "pyworld"),
     Case("feats straight @10min out.ark", "10 min", {"pyworld": "peers/world.py straight @10min/wav.scp"}),
-    Case("feats tandem @net.mdl @1h.mfcc out.ark", "1 h"),
+    Case("feats tandem @net.mdl @10min.mfcc out.ark", "10 min"),
     Case(
         f"feats cmvn --utt2spk ark:@5h/utt2spk {FEATS} ark:-",
         "5 h",

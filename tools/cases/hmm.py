@@ -26,13 +26,14 @@ CASES = [
     stage("train-sat", "1h", "1 h"),
     stage("train-mmi", "10min", "10 min"),
     stage("train-mpe", "10min", "10 min", elsewhere=""),
-    stage("train-net --epochs 1", "1h", "1 h, one epoch", elsewhere=""),
+    stage("train-net --epochs 1", "10min", "10 min, one epoch", elsewhere=""),
     Case("hmm combine @dev/text @tri.mdl @dev/lattices @tri.mdl @dev.pruned out.mdl", "2 systems, 250 lattices"),
     Case(
         f"hmm init @1h.mfcc {LEXICON} out.mdl",
         "1 h",
         {
-            "Kaldi": "gmm-init-mono --shared-phones=@kaldi/sets.int --train-feats='ark:apply-cmvn --utt2spk=ark:@1h/utt2spk "
+            "Kaldi": "gmm-init-mono --shared-phones=@kaldi/sets.int "
+            "--train-feats='ark:apply-cmvn --utt2spk=ark:@1h/utt2spk "
             "scp:@1h.mfcc/cmvn.scp scp:@1h.mfcc/feats.scp ark:- | add-deltas ark:- ark:- |' @kaldi/topo 39 mdl tree"
         },
     ),
@@ -49,8 +50,8 @@ CASES = [
         f"hmm tree --leaves 1000 {STEP} out",
         "1 h",
         {
-            "Kaldi": f"acc-tree-stats --ci-phones={kaldi.SILENCE} {kaldi.MODEL} {kaldi.deltas('1h')} ark:@kaldi.ali/JOB "
-            "JOB.acc THEN sum-tree-stats stats *.acc; cluster-phones stats @kaldi/sets.int sets; "
+            "Kaldi": f"acc-tree-stats --ci-phones={kaldi.SILENCE} {kaldi.MODEL} {kaldi.deltas('1h')} "
+            "ark:@kaldi.ali/JOB JOB.acc THEN sum-tree-stats stats *.acc; cluster-phones stats @kaldi/sets.int sets; "
             "compile-questions @kaldi/topo sets questions; "
             "build-tree --max-leaves=1000 stats @kaldi/roots.int questions @kaldi/topo tree; "
             "gmm-init-model tree stats @kaldi/topo out"

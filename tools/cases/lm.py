@@ -31,10 +31,13 @@ def write_text(words, seed, inputs, out):
 INPUTS = {
     "text": partial(write_text, 1_000_000, 1),
     "other-text": partial(write_text, 1_000_000, 2),
+    "short-text": partial(write_text, 100_000, 1),
+    "shorter-text": partial(write_text, 30_000, 1),
     "4gram.arpa": "seqkit lm train --order 4 @text @@",
     "other.arpa": "seqkit lm train --order 3 @other-text @@",
 }
-SHARED = {"usual.arpa": "cp @4gram.arpa @@"}
+TRF = "lm train-trf --num-classes 50 --num-iters 200 @short-text"
+SHARED = {"usual.arpa": "cp @4gram.arpa @@", "trf.mdl": f"seqkit {TRF} @@"}
 KENLM = {"kenlm": "peers/kenlm_score.py @usual.arpa @other-text"}
 CASES = [
     Case("lm train --order 4 @text out.arpa", "1M words, 4-grams", {"KenLM": "lmplz -o 4 -S 2G -T . <@text >out.arpa"}),
@@ -52,4 +55,8 @@ CASES = [
         KENLM | {"KenLM": "query -v summary @usual.arpa <@other-text"},
     ),
     Case("lm sample --count #10000 @usual.arpa out", "10,000 sentences"),
+    Case("lm classes @short-text out", "100,000 words"),
+    Case("lm train-rnn --epochs 1 @shorter-text out", "30,000 words, one epoch"),
+    Case(f"{TRF} out", "100,000 words, 200 steps"),
+    Case("lm normalize --num-steps #200 @trf.mdl out", "200 steps"),
 ]

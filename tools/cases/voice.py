@@ -14,7 +14,8 @@ def festival_script(inputs, out):
 
 
 SHARED = {
-    "language.mdl": "seqkit voice labels --lexicon @corpus/lexicon.txt --aligner @tri.mdl --write-language @@ @10min out.ark",
+    "language.mdl": "seqkit voice labels --lexicon @corpus/lexicon.txt --aligner @tri.mdl "
+    "--write-language @@ @10min out.ark",
     "flat.voice": f"seqkit voice init @language.mdl {CORPUS} @@",
     "tied.voice": f"seqkit voice cluster @flat.voice {CORPUS} @@",
 }

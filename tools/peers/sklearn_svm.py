@@ -1,4 +1,4 @@
-"""Trains an SVM with posteriors, or applies it. Usage: sklearn_svm.py one-against-all|one-against-one|predict CSV MODEL"""
+"""An SVM with posteriors. Usage: sklearn_svm.py one-against-all|one-against-one|predict CSV MODEL"""
 
 import pickle
 import sys

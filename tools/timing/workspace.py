@@ -68,7 +68,7 @@ class Workspace:
             messages.seek(0)
             said = messages.read()
         if cost is None:
-            raise Unavailable(f"{command}\n{said[-600:]}")
+            raise Unavailable(f"{shlex.join(map(str, command))}\n{said[-600:]}")
         return cost, "compiling for this processor" in said
 
 
