@@ -94,7 +94,6 @@ run_text() {
       NF {words++; real += $0 in known; distinct += !seen[$0]++}
       END {printf "\t%.2f\t%d", real / words, distinct}')
   done
-  seqkit mers curve --divergences 0.025,0.1222,0.3 "$here/given.mdl" | store "$here/baselines.txt"
   replace "$here/scores.tsv" "$table"
 }
 

@@ -80,21 +80,17 @@ def simplify(
     from seqkit.io.guard import check_output
     from seqkit.mers import search
     from seqkit.mers.kinds import open_problem
-    from seqkit.native.threads import ordered_map
 
     check_output(out)
     problem = open_problem(source, options)
-
-    def solve() -> tuple[float, Any]:
-        if setting is None:
-            return search.reach(problem, method, divergence or 0)
-        return setting, search.simplify(problem, method, setting)
-
-    (found, after), (_, before) = ordered_map(lambda job: job(), [solve, lambda: (1.0, problem.unchanged())])
+    if setting is None:
+        setting, after = search.reach(problem, method, divergence or 0)
+    else:
+        after = search.simplify(problem, method, setting)
     if "closed_classes" in after.details:
         log.warning("the chain is reducible; the rates are those of the closed classes, in which it ends up")
+    figures = search.summary(problem, method, setting, problem.unchanged(), after)
     problem.write(out, after.model)
-    figures = search.summary(problem, method, found, before, after)
     with redirect_stdout(sys.stderr if out in ("-", "/dev/stdout") else sys.stdout):
         report(_finite(figures) if as_json else figures, as_json)
 

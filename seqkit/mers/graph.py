@@ -4,13 +4,17 @@ An arc leads to a state, or to a silent node, which takes no time and passes on 
 share most of their moves, as the contexts of a back-off model do, share silent nodes, and so are never expanded.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from seqkit.native import kernel
 from seqkit.native.casts import unsigned
+from seqkit.native.threads import ordered_map
 
+_BLOCK = 1 << 17  # states that one thread takes
+_TOLERANCE, _STRIDE = 1e-7, 10  # of a long-run mean, and the steps between looks at it
 _NEGLIGIBLE = -600.0  # nats; smaller shares count as zero, since arithmetic on denormal numbers is slow
 
 
@@ -24,7 +28,7 @@ class Graph(NamedTuple):
     @classmethod
     def from_arcs(cls, states: int, source: np.ndarray, target: np.ndarray) -> "Graph":
         """A graph without silent nodes, from arcs that are sorted by source."""
-        return cls(states, np.searchsorted(source, np.arange(states + 1)), target.astype(np.int32))
+        return cls(states, np.append(0, np.bincount(source, minlength=states).cumsum()), target.astype(np.int32))
 
     @property
     def nodes(self) -> int:
@@ -42,35 +46,59 @@ def log_product(graph: Graph, weight: np.ndarray, values: np.ndarray) -> tuple[n
     if len(weight) != len(graph.target):
         raise ValueError("there must be a weight for each arc")
     result, share = np.empty(graph.states), np.empty(len(weight))
-    _log_product(graph, weight, _with_silent(graph, values), result, share)
+    _over_nodes(_log_product, graph, weight, values, result, share)
     return result, share
 
 
 def product(graph: Graph, share: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The mean of `values` one step after each state, (states,). `share` is from `log_product`."""
-    result = np.empty(graph.states)
-    _product(graph, share, _with_silent(graph, values), result)
+    result = np.empty(graph.states, values.dtype)
+    _over_nodes(_product, graph, share, values, result)
     return result
+
+
+def long_run_means(graph: Graph, share: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
+    """The means over time of two `costs`, (states, 2); or None if the chain is slow to forget where it began.
+
+    Each lies between the least and the greatest of its means after any number of steps.
+    """
+    values, spread = costs @ [1, 1j], np.inf  # as one complex number, both are fetched from memory at once
+    while (narrower := max(np.ptp(values.real), np.ptp(values.imag))) > _TOLERANCE:
+        if narrower > 0.7 * spread:
+            return None
+        spread = narrower
+        for _ in range(_STRIDE):
+            values = product(graph, share, values)
+    return np.array([values.real.mean(), values.imag.mean()])
 
 
 def advance(graph: Graph, share: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Move `mass`, (states,), on by one step. Returns where it arrives, and how much passed through each node."""
-    nodes = _with_silent(graph, np.zeros(graph.states))
+    nodes = np.zeros(graph.nodes)
     _advance(graph, share, mass.reshape(graph.states), nodes)
     return nodes[: graph.states], np.concatenate([mass, nodes[graph.states :]])
 
 
-def _with_silent(graph: Graph, values: np.ndarray) -> np.ndarray:
-    nodes = np.zeros(graph.nodes)
-    nodes[: graph.states] = values
-    return nodes
+def _over_nodes(
+    work: Callable[..., None], graph: Graph, weight: np.ndarray, values: np.ndarray, *out: np.ndarray
+) -> None:
+    """Run a product's kernel: on the silent nodes in their order, and then on the states, which threads can share."""
+    values = values.reshape(graph.states)
+    if graph.nodes > graph.states:
+        values = np.pad(values, (0, graph.nodes - graph.states))
+        work(graph, graph.states, graph.nodes, weight, values, values, *out[1:])
+    blocks = [(first, min(first + _BLOCK, graph.states)) for first in range(0, graph.states, _BLOCK)]
+    if len(blocks) == 1:
+        work(graph, *blocks[0], weight, values, *out)
+    else:
+        list(ordered_map(lambda block: work(graph, *block, weight, values, *out), blocks))
 
 
 @kernel
-def _log_product(graph: Graph, weight: np.ndarray, values: np.ndarray, result: np.ndarray, share: np.ndarray) -> None:
-    silent = len(values) - graph.states
-    for turn in range(len(values)):
-        node = graph.states + turn if turn < silent else turn - silent
+def _log_product(
+    graph: Graph, first: int, last: int, weight: np.ndarray, values: np.ndarray, result: np.ndarray, share: np.ndarray
+) -> None:
+    for node in range(first, last):
         start, stop = unsigned(graph.first_arc[node]), unsigned(graph.first_arc[node + 1])
         peak, total = -np.inf, 0.0
         for arc in range(start, stop):
@@ -84,24 +112,16 @@ def _log_product(graph: Graph, weight: np.ndarray, values: np.ndarray, result: n
         scale = 1 / total
         for arc in range(start, stop):
             share[arc] *= scale
-        if turn < silent:
-            values[node] = peak + np.log(total)
-        else:
-            result[node] = peak + np.log(total)
+        result[node] = peak + np.log(total)
 
 
 @kernel
-def _product(graph: Graph, share: np.ndarray, values: np.ndarray, result: np.ndarray) -> None:
-    silent = len(values) - graph.states
-    for turn in range(len(values)):
-        node = graph.states + turn if turn < silent else turn - silent
-        total = 0.0
+def _product(graph: Graph, first: int, last: int, share: np.ndarray, values: np.ndarray, result: np.ndarray) -> None:
+    for node in range(first, last):
+        total = values.dtype.type(0)
         for arc in range(unsigned(graph.first_arc[node]), unsigned(graph.first_arc[node + 1])):
             total += share[arc] * values[unsigned(graph.target[arc])]
-        if turn < silent:
-            values[node] = total
-        else:
-            result[node] = total
+        result[node] = total
 
 
 @kernel

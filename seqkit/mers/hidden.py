@@ -132,7 +132,7 @@ def _moves(model: Any) -> np.ndarray:
 
 def _simplified(matrix: np.ndarray, method: str, setting: float, bonus: np.ndarray | None = None) -> np.ndarray:
     chain, new = Chain.from_matrix(matrix), np.zeros(matrix.shape)
-    new[chain.source, chain.target] = simplify_chain(chain, method, setting, bonus)
+    new[chain.source, chain.target] = simplify_chain(chain, method, setting, bonus=bonus)
     return new
 
 

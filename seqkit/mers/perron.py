@@ -17,7 +17,8 @@ _TOLERANCE = 1e-11  # nats of spread
 _ROUND = 64  # passes, before Newton's method is first considered
 _MAX_PASSES, _MAX_WORK = 100_000, 10**10  # the latter in arcs followed, unless that is under _LEAST_PASSES
 _LEAST_PASSES = 2000
-_LINEAR_SPREAD, _LINEAR_PASSES = 10.0, 32  # their product, in nats, must be well within float64
+_LINEAR_SPREAD, _LINEAR_PASSES = 8.0, 64  # their product, in nats, must be within float64
+_DAMPING_PERIOD = 8  # passes
 _DENSE_NODES = 300
 _MAX_FILL = 2e10  # operations in one sparse factorisation
 _KRYLOV_PASSES = 50
@@ -81,18 +82,21 @@ def _assess(graph: Graph, weight: np.ndarray, u: np.ndarray) -> _Guess:
 
 
 def _iterate(graph: Graph, weight: np.ndarray, guess: _Guess, passes: int, *, damped: bool) -> _Guess:
-    """Power iteration. Damping goes three quarters of the way, in logs, which stops a periodic chain going round."""
+    """Power iteration. A damped pass goes only part of the way, in logs, which stops a periodic chain going round."""
     while passes > 0 and not guess.settled:
         if guess.spread > _LINEAR_SPREAD:
             change = (0.75 if damped else 1) * guess.residual
             passes -= 1
         else:  # near u, the shares stand for the matrix, and a pass needs no exponentials
             gain, factor = np.exp(guess.residual - guess.residual.max()), np.ones(graph.states)
-            for _ in range(_LINEAR_PASSES):
-                ratio = gain * product(graph, guess.share, factor) / factor
-                factor *= np.sqrt(ratio * np.sqrt(ratio)) if damped else ratio
-                if ratio.max() < ratio.min() * (1 + _TOLERANCE / 2):
-                    break
+            for turn in range(1, _LINEAR_PASSES + 1):
+                before, factor = factor, product(graph, guess.share, factor)
+                factor *= gain
+                if turn % _DAMPING_PERIOD == 0:
+                    ratio = factor / before
+                    if ratio.max() < ratio.min() * (1 + _TOLERANCE / 2):
+                        break
+                    factor = before * np.sqrt(ratio) if damped else factor
             change = np.log(factor)
             passes -= _LINEAR_PASSES
         guess = _assess(graph, weight, guess.u + change)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.spreadsheet import Sheet, parse_sheet, sheet_text
 from seqkit.io.text import write_lines
@@ -50,7 +51,10 @@ def read_numbers(path: AnyPath) -> Numbers:
     opening = re.match(r"\s*\[(\s*\[)?(?=[\s\d.+-])", text)
     if opening:
         text = re.sub(r"[][,]", " ", re.sub(r"\][, \t]*\[", "\n", text))
-    sheet = parse_sheet(text, name)
+    try:
+        sheet = parse_sheet(text, name)
+    except InputError as error:
+        raise InputError(f"{str(error).rstrip('.')}. {_REMEDY}") from None
     header, rows, lines = sheet.header, sheet.rows, sheet.lines
     if not header and len(rows) == sheet.width > 2 and not rows[0][0].strip():  # numbered states, as pandas has them
         header, rows, lines = rows[0], rows[1:], lines[1:]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from seqkit.io.files import AnyPath
 from seqkit.plots.drawing import save_figure
 
-_PANELS = {"entropy_rate": "entropy rate", "reference_divergence": "divergence of the clean model from the result"}
+_PANELS = {"entropy_rate": "entropy rate", "reference_divergence": "divergence of the clean model"}
 _LINES = {"mers": ("MERS", "o-"), "temperature": ("temperature", "s--"), "threshold": ("threshold", "^:")}
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from seqkit.errors import InputError
 from seqkit.markov.chains import Chain
-from seqkit.mers import perron, search
+from seqkit.mers import chains, graph, perron, search
 from seqkit.mers.chains import ChainProblem
 
 T2 = [[0.9, 0.1], [0.4, 0.6]]
@@ -129,6 +129,16 @@ def test_each_linear_solver_gets_through_a_slow_chain(monkeypatch, solver, alpha
     matrix[0, :2] += -1e-4, 1e-4
     matrix /= matrix.sum(axis=1, keepdims=True)
     assert solved(matrix, alpha)[0] == pytest.approx(by_squaring(matrix, alpha), abs=1e-6)
+
+
+@pytest.mark.parametrize("leak", [1, 1e-13])
+def test_the_ways_of_large_chains_give_the_same(monkeypatch, leak):
+    matrix = random_matrix(0, 6) * np.kron([[1, leak], [3 * leak, 1]], np.ones((3, 3)))
+    matrix /= matrix.sum(axis=1, keepdims=True)
+    expected = [solved(matrix, alpha)[1:] for alpha in (1, 2)]
+    monkeypatch.setattr(chains, "_LARGE", 0)
+    monkeypatch.setattr(graph, "_BLOCK", 4)
+    assert np.allclose([solved(matrix, alpha)[1:] for alpha in (1, 2)], expected, atol=1e-7)
 
 
 def test_a_long_ring_locks_on_to_its_likeliest_loop():
