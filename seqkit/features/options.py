@@ -17,7 +17,7 @@ _WINDOWING = ("remove_dc_offset", "window_type", "blackman_coeff", "round_to_pow
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def _options(kind: type[T]) -> type[T]:
     """A dataclass that inherits its methods. Generating them for every kind took an eighth of a short command."""
-    return dataclass(kind, frozen=True, init=False, eq=False, repr=False)  # type: ignore[call-overload]
+    return dataclass(kind, frozen=True, init=False, eq=False, repr=False)
 
 
 def _option(default: Any, text: str, low: float | None = None, high: float | None = None) -> Any:
