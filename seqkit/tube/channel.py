@@ -16,7 +16,7 @@ from seqkit.tube.spectra import cut, filtered, frame_sizes
 
 _SIGNS = {"auto": (1, -1), "positive": (1,), "negative": (-1,)}
 # The corners that are tried, in Hz, and the nats a frame that each must gain: a large lead is much like the other sign.
-_CORNERS = {0.0: 0.0, 40.0: 2.0, 90.0: 3.5, 160.0: 4.5}
+_CORNERS = {0.0: 0.0, 40.0: 2.5, 90.0: 7.0, 160.0: 9.0}
 _RINGING = 512  # samples around a frame that a lead can move into it
 _VOTERS = 12  # frames that are asked at a time
 _FEWEST, _MOST = 24, 240  # that are asked in all

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.native import kernel, lanes
+from seqkit.native.casts import unsigned
 from seqkit.native.lanes import WIDTH
 from seqkit.tube.complex_lanes import dot, phasor, power_series
-from seqkit.tube.likelihood import ROW, Work, cost, differentiate, gather, new_work, spread
+from seqkit.tube.likelihood import ROW, Work, cost, differentiate, gather, spread, work_for
 from seqkit.tube.model import (
     BREATH,
     CEPSTRUM,
@@ -27,7 +28,7 @@ from seqkit.tube.model import (
 from seqkit.tube.spectra import Band, plan_band
 
 ITERATIONS = 15
-_ENOUGH = 0.05  # nats: a smaller gain ends the search
+_ENOUGH = 0.15  # nats: a smaller gain ends the search
 _PITCH_STEP = 0.02  # the largest share by which one step may change it
 _PITCH_DRIFT = 0.15  # and all steps together
 _HARMONIC_WEIGHT = 4.0  # the precision of a harmonic's log amplitude, for the start
@@ -66,7 +67,7 @@ def fit_voiced(frames: Frames, f0: np.ndarray, iterations: int = ITERATIONS) -> 
     priors = prior_means(f0)
     _check(frames, priors)
     vectors = priors.copy()
-    _start(frames, vectors, count_harmonics(f0, frames.band.top), new_work(frames.band))
+    _start(frames, vectors, count_harmonics(f0, frames.band.top), work_for(frames.band))
     return refine(frames, vectors, priors, iterations)
 
 
@@ -76,7 +77,7 @@ def refine(frames: Frames, vectors: np.ndarray, priors: np.ndarray, iterations: 
     count, _, width = frames.spectra.shape
     counts = count_harmonics(hertz(priors[:, PITCH]), frames.band.top)
     fit = Fit(vectors.copy(), priors, counts, np.empty(count), lanes.zeros(count, 2, width), lanes.zeros(count, width))
-    _refine(frames, fit, iterations, new_work(frames.band), lanes.zeros(SIZE, ROW), np.zeros((2, SIZE)))
+    _refine(frames, fit, iterations, work_for(frames.band), lanes.zeros(SIZE, ROW), np.zeros((2, SIZE)))
     return fit
 
 
@@ -144,17 +145,17 @@ def _copy(source: np.ndarray, target: np.ndarray, place: int) -> None:
 def _solve(equations: np.ndarray, out: np.ndarray) -> None:
     """Gauss's elimination, of a positive definite system whose upper triangle is given. It is used up."""
     for i in range(SIZE):
-        scale = 1 / equations[i, i]
-        for j in range(i + 1, SIZE):
-            factor = equations[i, j] * scale
-            for at in range(j // WIDTH * WIDTH, ROW, WIDTH):
-                row = lanes.load(equations, j * ROW + at) - lanes.load(equations, i * ROW + at) * factor
-                lanes.store(equations, j * ROW + at, row)
+        scale, at = 1 / equations[i, i], i * ROW
+        pivot = lanes.load(equations, at), lanes.load(equations, at + WIDTH), lanes.load(equations, at + 2 * WIDTH)
+        for j in range(i + 1, SIZE):  # whole rows are quicker than loops of many lengths; the lower triangle is unused
+            factor = equations[i, unsigned(j)] * scale
+            for part in range(3):
+                at = j * ROW + part * WIDTH
+                lanes.store(equations, at, lanes.load(equations, at) - pivot[part] * factor)
     for i in range(SIZE - 1, -1, -1):
-        rest = 1.0 * equations[i, SIZE]
-        for j in range(i + 1, SIZE):
-            rest -= equations[i, j] * out[j]
-        out[i] = rest / equations[i, i]
+        out[i] = known = equations[i, SIZE] / equations[i, i]
+        for j in range(i):
+            equations[j, SIZE] -= equations[j, unsigned(i)] * known
 
 
 @kernel

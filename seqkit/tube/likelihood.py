@@ -4,6 +4,8 @@ Bins are independent complex Gaussians. Their mean is the spectrum of the harmon
 breath and the background.
 """
 
+import functools
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +44,19 @@ class Work(NamedTuple):
     pull: np.ndarray  # (2, MAX_HARMONICS) conj(alpha) times the error under each harmonic
     mass: np.ndarray  # (MAX_HARMONICS,) |alpha|^2 times the weight under each
     scaled: np.ndarray  # (2, MAX_HARMONICS)
-    moments: np.ndarray  # (2 ORDER + 1,)
+    moments: np.ndarray  # (2 ORDER + WIDTH,) the sums of share^2 Re u^n, then spare places
     equations: np.ndarray  # (SIZE, ROW) the upper triangle of the Fisher matrix, and in column SIZE the gradient
 
 
-def new_work(band: Band) -> Work:
-    row, pair, harmonics = (len(band.used),), (2, len(band.used)), (2, MAX_HARMONICS)
-    shapes = pair, row, row, pair, pair, harmonics, (MAX_HARMONICS,), harmonics, (2 * ORDER + 1,), (SIZE, ROW)
+def work_for(band: Band) -> Work:
+    """This thread's. Making it afresh would cost as much as a fit."""
+    return _work(len(band.used), threading.get_ident())
+
+
+@functools.lru_cache(maxsize=256)
+def _work(width: int, thread: int) -> Work:
+    row, pair, harmonics = (width,), (2, width), (2, MAX_HARMONICS)
+    shapes = pair, row, row, pair, pair, harmonics, (MAX_HARMONICS,), harmonics, (2 * ORDER + WIDTH,), (SIZE, ROW)
     return Work(PRECISIONS, new_harmonics(), *(lanes.zeros(*shape) for shape in shapes))
 
 
@@ -183,7 +191,11 @@ def _through_variance(band: Band, work: Work) -> None:
         moments[n] = 2 * KAPPA * lanes.total(dot(work.share, 0, band.cosines, n * width, width))
     for n in range(ORDER + 1):
         i = VOICE + n if n else BREATH
-        equations[i, SIZE] += 2 * KAPPA * lanes.total(dot(work.share, width, band.cosines, n * width, width))
-        for m in range(max(n, 1), ORDER + 1):
-            equations[i, VOICE + m] += moments[m - n] + moments[m + n]
+        gradient = equations[i, SIZE] + 2 * KAPPA * lanes.total(dot(work.share, width, band.cosines, n * width, width))
+        for m in range(max(n, 1), ORDER + 1, WIDTH):  # the last vector runs over the gradient's column
+            at = i * ROW + VOICE + m
+            lanes.store(
+                equations, at, lanes.load(equations, at) + lanes.load(moments, m - n) + lanes.load(moments, m + n)
+            )
+        equations[i, SIZE] = gradient
     equations[BREATH, BREATH] += 2 * moments[0]

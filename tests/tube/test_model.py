@@ -71,7 +71,7 @@ def test_gradient_and_fisher_matrix_match_central_differences():
     steps = np.array([3e-3, 1e-5, 5e-4, 2e-2, 2e-2, 2e-2] + [3e-3] * 27)
     many = frames._replace(spectra=frames.spectra.repeat(33, axis=0))
     up, down = (refine(many, p + sign * np.diag(steps), prior.repeat(33, axis=0), 0) for sign in (1, -1))
-    here, work = refine(frames, p[None], prior, 0), likelihood.new_work(band)
+    here, work = refine(frames, p[None], prior, 0), likelihood.work_for(band)
     work.mean[:] = here.means[0]
     model._amplitudes(p[None], here.counts, work.harmonics, np.zeros((1, here.counts[0]), np.complex64))
 
