@@ -84,8 +84,10 @@ class Approximation:
             block = slice(start, start + _BLOCK)
             _ascend(state.weights[block], self._surplus[block], self._scale[block], gain, self._l2)
 
-        of_chains, accepted = zip(*spread(advance, range(len(self._grids))), strict=True)
-        firings = np.hstack(of_chains)
+        chains = range(len(self._grids))
+        longest_first = sorted(chains, key=lambda chain: -self._grids[chain].lengths[-1])  # so threads finish together
+        drawn = dict(zip(longest_first, spread(advance, longest_first), strict=True))
+        firings = np.hstack([drawn[chain][0] for chain in chains])
         _subtract(self._surplus, firings, np.repeat(self._importance[state.lengths - 1], state.lengths + 1))
         list(spread(ascend, range(0, len(state.weights), _BLOCK)))
         self._surplus.put(firings, self.mean.take(firings))
@@ -95,7 +97,7 @@ class Approximation:
             zeta_gain * np.bincount(state.lengths - 1, minlength=longest) / options.num_samples / self.prior
         )
         state.zeta[:] -= state.zeta[0]
-        return np.sum(accepted, axis=0)
+        return np.sum([accepted for _, accepted in drawn.values()], axis=0)
 
     def restore(self, saved: State) -> bool:
         """Go on from a state of the same shapes, unless its sentences could not have been drawn."""

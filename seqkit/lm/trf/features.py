@@ -7,10 +7,11 @@ import numpy as np
 
 from seqkit.lm.trf.index import ABSENT, Index, build_index, look_up, starts_in_rows
 from seqkit.lm.trf.templates import COLUMNS, EDGE, SLOTS, WITH_EDGES, Grid, keys_of, offsets_of, rows_of, slots_of
-from seqkit.native import kernel
+from seqkit.native import kernel, lanes
 from seqkit.native.threads import ordered_map
 
 _ROWS_AT_ONCE = 1 << 16
+_AHEAD = 64  # rows
 
 
 class Features:
@@ -94,4 +95,5 @@ def score_row(index: Index, weights: np.ndarray, cells: np.ndarray, row: int, fo
 def _add_weights(weights: np.ndarray, firings: np.ndarray, totals: np.ndarray) -> None:
     for numbers in firings:
         for i in range(len(totals)):
+            lanes.prefetch(weights, numbers[min(i + _AHEAD, len(totals) - 1)])
             totals[i] += weights[numbers[i]] * (numbers[i] != ABSENT)

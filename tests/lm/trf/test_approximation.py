@@ -29,6 +29,7 @@ def test_zeta_alone_finds_the_normalisers():
     assert search.log_z() == pytest.approx(tiny.LOG_Z, abs=0.1)
 
 
+@tiny.long_run
 def test_joint_training_reaches_the_optimum():
     drawn = np.random.default_rng(0).choice(len(tiny.SENTENCES), 2000, p=tiny.truth())
     features, moments = extract(tiny.TEMPLATES, tiny.grid_of([tiny.SENTENCES[number] for number in drawn]))

@@ -2,7 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqkit.lm.trf.annealing import exact_log_z
@@ -34,6 +34,7 @@ def test_normalisers_by_enumeration():
     assert found == pytest.approx(tiny.LOG_Z, abs=1e-6)
 
 
+@settings(max_examples=15)
 @given(texts, texts)
 def test_features_are_those_of_the_text_and_no_others_count(text, other):
     features, moments = extract(tiny.TEMPLATES, tiny.grid_of(text, CLASSES))

@@ -33,6 +33,7 @@ def errors(steps, odds=ODDS, **faults):
     return np.abs(shares - tiny.truth()).sum() / 2, np.abs(np.bincount(tiny.LENGTHS - 1, shares) - tiny.SHARES).max()
 
 
+@tiny.long_run
 def test_a_million_steps_agree_with_enumeration():
     variation, length_error = errors(1_000_000)
     assert variation < 0.02  # independent draws give 0.014

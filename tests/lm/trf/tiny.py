@@ -6,9 +6,11 @@ import math
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from seqkit.lm.trf.features import extract
 from seqkit.lm.trf.templates import COLUMNS, EDGE, TYPES, WORD, lay_out, templates_of, values_of
+from seqkit.native.kernels import mode
 
 CLASSES = np.array([0, 1, 1, 1], np.uint16)
 SHARES = np.array([0.1, 0.15, 0.25, 0.25, 0.15, 0.1])
@@ -16,6 +18,8 @@ SENTENCES = [words for length in range(1, 7) for words in itertools.product(rang
 LENGTHS = np.array([len(words) for words in SENTENCES])
 LOG_Z = np.array([1.723650, 3.626542, 4.871731, 6.627158, 8.363954, 9.981124])  # from an independent program
 TEMPLATES = templates_of(TYPES)
+
+long_run = pytest.mark.skipif(mode() == "checked", reason="slow with bounds checks; shorter tests run its kernels")
 
 
 def fired(words, classes=CLASSES, templates=TEMPLATES):
