@@ -100,7 +100,7 @@ $W/lm.arpa.gz: $(TEXTS)/train/text $C/lexicon.txt $W/.notes/split
 note_mono := $(call option,--shortest,MONO_UTTERANCES) $(call option,--gaussians,MONO_GAUSSIANS)
 note_tied := $(call option,--leaves,LEAVES) $(call option,--gaussians,GAUSSIANS)
 note_hybrid := $(call option,--epochs,EPOCHS)
-note_net := --no-adapt $(call option,--form,TANDEM_FORM) $(note_hybrid)
+note_net := --no-adapt $(call option,--kind,TANDEM_FORM) $(note_hybrid)
 note_split := $(split)
 search := $(call option,--beam,BEAM)
 note_search := $(search) $(lm)

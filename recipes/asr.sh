@@ -156,7 +156,7 @@ for name in $systems; do
     lda) train lda "$training" tri train-lda "${tied[@]}" ;;
     sat) train sat "$training" lda train-sat "${tied[@]}" ;;
     mmi | mpe) train "$name" "$training" sat "train-$name" ;;
-    net) train net "$training" sat train-net --no-adapt --form "$form" "${nets[@]}" ;;
+    net) train net "$training" sat train-net --no-adapt --kind "$form" "${nets[@]}" ;;
     tandem_lda) tandem_features; train tandem_lda tandem sat train-lda "${tied[@]}" ;;
     tandem_sat) train tandem_sat tandem tandem_lda train-sat "${tied[@]}" ;;
     tandem) train tandem tandem tandem_sat train-mpe ;;

@@ -62,7 +62,7 @@ prepare() { # NAME LISTS [REF]: leaves NAME.scored.tsv, and the transcripts as d
   [[ ! -d $reference ]] || reference=$reference/text
   [[ -z $reference || -s $reference ]] || fail "$reference is missing or empty"
   mirror "$reference" "$work/data/$name/text"
-  case ${lists%.gz} in *.lat | *.slf) reader=(lattice nbest --n "$depth") ;; esac
+  case ${lists%.gz} in *.lat | *.slf) reader=(lattice nbest --count "$depth") ;; esac
   stage "import_$name" "$(sources "$lists")" "$last" -- "${reader[@]}" ${symbols:+--words "$symbols"} "$lists" "$last"
   for model in "${models[@]}"; do
     number=$((number + 1)) && next=$work/data/$name/lm$number.tsv

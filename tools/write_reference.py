@@ -4,8 +4,7 @@ import inspect
 import re
 from pathlib import Path
 
-import typer
-
+from seqkit.cli import help
 from seqkit.cli.main import COMMANDS
 from seqkit.cli.tree import verbs
 
@@ -32,13 +31,10 @@ def reference():
 
 
 def section(name, command):
-    context = typer.Context(command, info_name=name)
-    usage = " ".join(command.collect_usage_pieces(context)).replace("{", "").replace("}", "")
-    lines = ["", f"## seqkit {name}", "", f"`seqkit {name} {usage}`"]
+    lines = ["", f"## seqkit {name}", "", f"`seqkit {name} {' '.join(help.usage(command))}`"]
     for text in inspect.cleandoc(command.help).split("\n\n"):
         lines += ["", paragraph(text)]
-    records = [record for param in command.params if (record := param.get_help_record(context))]
-    if rows := [row(*record) for record in records if record[1] != "[required]"]:
+    if rows := [row(*record) for record in help.rows(command.params)]:
         lines += ["", "| | |", "|---|---|", *rows]
     return lines
 
@@ -52,8 +48,6 @@ def paragraph(text):
 
 
 def row(spelling, meaning):
-    spelling = re.sub(r" / --no-\S+", "", spelling).replace(" range>", ">")
-    meaning = " ".join(meaning.removesuffix("[required]").split())
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in (f"`{spelling}`", escaped(meaning))) + " |"
 
 

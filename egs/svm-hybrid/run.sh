@@ -29,7 +29,7 @@ stage split "$(features_signature train text)" "$work"/data/held/{1,2,3,4}/feats
 list() { # NAME DATA RESULT: writes NAME/RESULT.hyp and NAME/RESULT.tsv
   local at=$work/$1/$3
   recognise "$1" "$2" "$3" --beam 11 --lattices "$at.lat"
-  stage "$3_lists_$1" "$(contents "$at.lat")" "$at.tsv" -- lattice nbest --n "$depth" "$at.lat" "$at.tsv"
+  stage "$3_lists_$1" "$(contents "$at.lat")" "$at.tsv" -- lattice nbest --count "$depth" "$at.lat" "$at.tsv"
 }
 
 classifier() { # NAME CLASSIFIER [OPTION...]

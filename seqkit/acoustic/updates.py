@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.topology import STATES, UNALIGNED, pdfs_of, segments
 from seqkit.acoustic.tree import Tree
@@ -53,7 +54,12 @@ def variance_floor(stats: np.ndarray) -> np.ndarray:
 
 
 def update(
-    model: AcousticModel, stats: Statistics, *, min_count: float = 10, remove: bool = True, smoothing: float = 0
+    model: AcousticModel,
+    stats: Statistics,
+    *,
+    min_count: float = defaults.MIN_GAUSSIAN_OCCUPANCY,
+    remove: bool = True,
+    smoothing: float = 0,
 ) -> AcousticModel:
     """Re-estimate transitions, and mixtures as `estimation.reestimate` does. States without data stay as they are."""
     floor = variance_floor(stats.gaussians)

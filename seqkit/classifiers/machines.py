@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.classifiers import rvm, svm
 from seqkit.classifiers.model import Classifier
 from seqkit.errors import InputError
@@ -38,7 +39,7 @@ class Settings:
     method: str = "svm"  # or "rvm"
     paired: bool = False  # one against one, and else one against all
     kernel: Kernel = Kernel("rbf")
-    cost: float = 10.0  # the SVM's C
+    cost: float = defaults.SVM_COST  # the SVM's C
     standardise: bool = True
     sample: int | None = None  # the most examples on each side of a machine; 0 for all, None to suit the method
     landmarks: int | None = None  # the most vectors of an approximate SVM, or the candidates of each RVM

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.classifiers.logistic import fit_sigmoid
 from seqkit.classifiers.machines import Examples, Settings, opponents, sides, train_machines
 from seqkit.classifiers.model import Classifier
@@ -15,7 +16,6 @@ from seqkit.native.threads import single_threaded_blas
 
 log = logging.getLogger(__name__)
 
-FOLDS = 5
 MAX_CLASSES, MAX_PAIRED_CLASSES = 1000, 100
 
 
@@ -26,7 +26,7 @@ class _Trial(NamedTuple):
 
 
 def train(
-    examples: Examples, choices: Sequence[Settings] = (Settings(),), *, folds: int = FOLDS, seed: int = 0
+    examples: Examples, choices: Sequence[Settings] = (Settings(),), *, folds: int = defaults.FOLDS, seed: int = 0
 ) -> Classifier:
     """Train with whichever of `choices` makes the fewest errors in cross-validation, the first in a tie."""
     _check(examples, choices)

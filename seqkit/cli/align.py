@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit.cli.align_options import reading_options, spelling_options, split_lexicon
-from seqkit.cli.common import bundled, progress, single
+from seqkit.cli.common import AllowUpsample, bundled, progress, single
 
 if TYPE_CHECKING:
     from seqkit.pipelines.aligning.run import Reading
@@ -18,13 +18,13 @@ app = single()
 @bundled("reading", reading_options)
 @bundled("spelling", spelling_options)
 def align(
-    paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON INPUT OUTDIR", show_default=False)],
+    paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON INPUT OUT")],
     spelling: "Spelling",
     reading: "Reading",
     word_ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the words as CTM.")] = None,
     ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the phones as CTM.")] = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="Also write words and phones as CSV.")] = None,
-    allow_upsample: Annotated[bool, typer.Option(help="Take audio of a lower rate than the model's.")] = False,
+    allow_upsample: AllowUpsample = False,
 ) -> None:
     """Find the times of words and phones. With no model yet, run `seqkit recipe align.sh FOLDER LEXICON WORK`.
 
@@ -33,7 +33,7 @@ def align(
     LEXICON  pronunciations: a file, a Kaldi dict folder, or --letters
     INPUT    a folder of recordings with same-named .txt, .lab, .TextGrid or
              .eaf transcripts; one such recording; or a data directory
-    OUTDIR   gets NAME.TextGrid for each, report.tsv, gaps.tsv and guessed.dict
+    OUT      gets NAME.TextGrid for each, report.tsv, gaps.tsv and guessed.dict
 
     Example: seqkit align --csv times.csv work/final.mdl lexicon.txt interviews aligned
     """
@@ -43,7 +43,7 @@ def align(
     from seqkit.pipelines.aligning.outputs import Outputs
     from seqkit.pipelines.aligning.run import align_folder
 
-    spelling, (model, source, folder) = split_lexicon(spelling, paths, "MODEL LEXICON INPUT OUTDIR")
+    spelling, (model, source, folder) = split_lexicon(spelling, paths, "MODEL LEXICON INPUT OUT")
     outputs = Outputs(folder, word_ctm=word_ctm, phone_ctm=ctm, table=csv, inputs=[model])
     align_folder(
         read_acoustic_model(model),

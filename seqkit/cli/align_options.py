@@ -49,7 +49,7 @@ def reading_options(
     ] = None,
     speakers: Annotated[
         Literal["folder", "prefix", "file"],
-        typer.Option(help="Files of one speaker share a folder, or their name up to the first - or _, or nothing."),
+        typer.Option(help="A speaker for each folder, each name up to its first - or _, or each file."),
     ] = "folder",
     channel: Annotated[
         int | None, typer.Option(min=0, help="Of the audio, from 0. [default: the one that fits each speaker]")

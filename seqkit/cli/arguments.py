@@ -1,16 +1,27 @@
-"""The arguments and options that the commands for acoustic models have in common."""
+"""The arguments and options that the commands for speech have in common."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+Audio = Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")]
+Feats = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
+NewFolder = Annotated[str, typer.Argument(metavar="OUT", help="The folder to write.")]
+NewSpeech = Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav or -, or e.g. ark:-.")]
+NewImage = Annotated[str, typer.Argument(metavar="OUT", help="The picture: X.png or X.svg.")]
+Hyp = Annotated[str, typer.Argument(metavar="HYP", help="The words to write, as Kaldi text.")]
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A data directory, with or without features.")]
 LexiconPath = Annotated[str, typer.Argument(metavar="LEXICON", help="Pronunciations: a file, or a Kaldi dict folder.")]
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="An acoustic model.")]
 NewModel = Annotated[str, typer.Argument(metavar="OUT", help="The model to write.")]
 Alignments = Annotated[str, typer.Argument(metavar="ALIGNMENTS", help="A table from `seqkit hmm align`.")]
 
+Key = Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")]
+Filter = Annotated[
+    Literal["world", "mlsa"], typer.Option(help="The vocoder's: one for each period, or SPTK's recursive one.")
+]
+Leaves = Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")]
 Beam = Annotated[float, typer.Option(min=0.01, help="Alignment beam, at Kaldi's acoustic scale of 0.1.")]
 RetryBeam = Annotated[float, typer.Option(min=0, help="Beam of a second try, for utterances that the first one loses.")]
 NormVars = Annotated[bool, typer.Option(help="Normalise each speaker's variances as well as means.")]

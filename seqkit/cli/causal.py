@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit.causal.options import DEFAULTS, MAX_BINS, MAX_LENGTH, MAX_SAMPLE, USED_BY, Kind, Options
-from seqkit.cli.common import Json, Seed, group, keep_inputs, report
+from seqkit.cli.arguments import NewModel
+from seqkit.cli.common import Json, Seed, group, is_stdout, keep_inputs, only_given, report
 from seqkit.errors import MAX_SKIPPED, InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Trained = Annotated[str, typer.Argument(metavar="MODEL", help="From `seqkit caus
 Source = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model, or a process as text: lines of FROM TO SYMBOL PROBABILITY.")
 ]
-Out = Annotated[str, typer.Argument(metavar="OUT", help="Output file.")]
+Out = Annotated[str, typer.Argument(metavar="OUT", help="The text to write.")]
 Noise = Annotated[float, typer.Option(min=0, max=1, help="The probability that a symbol is replaced by another.")]
 MaxLength = Annotated[
     int | None,
@@ -51,7 +52,7 @@ _RESOLUTION = f"rcs: ignore differences in total variation below this. [default:
 @app.command()
 def train(
     symbols: Symbols,
-    out: Annotated[str, typer.Argument(metavar="MODEL", help="Output model.")],
+    out: NewModel,
     kind: Annotated[Kind | None, typer.Option(help=f"{_KINDS} [default: cssr; with --resolution, rcs]")] = None,
     max_length: MaxLength = None,
     bins: Bins = None,
@@ -80,7 +81,7 @@ def train(
     )
     model = training.train(_read(symbols, bins), Options(kind, max_length, **given))
     storage.save(model, out)
-    if out not in ("-", "/dev/stdout"):
+    if not is_stdout(out):
         sizes = {"alphabet": len(model.alphabet), "max_length": model.max_length}
         unexplained = {name: value for name, value in model.notes.items() if name == "unexplained"}
         report(sizes | model.figures() | unexplained, as_json)
@@ -93,8 +94,8 @@ def sweep(
         list[str] | None, typer.Option(metavar="KIND", help="As in train; may be repeated. [default: cssr and rcs]")
     ] = None,
     max_length: MaxLength = None,
-    held_out: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Symbols to score. [default: the last tenth of SYMBOLS]")
+    dev: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Held-out symbols to score. [default: the last tenth of SYMBOLS]")
     ] = None,
     bins: Bins = None,
     significance: Significance = None,
@@ -122,7 +123,7 @@ def sweep(
         for value in (name == "rcs" and resolution) or [DEFAULTS.resolution]
     ]
     data = _read(symbols, bins)
-    parts = (data, read_for(data.alphabet, held_out)) if held_out else training.hold_out(data)
+    parts = (data, read_for(data.alphabet, dev)) if dev else training.hold_out(data)
     rows = training.sweep(*parts, settings)
     header = f"{'kind':<10}{'L':>3}{'states':>9}{'entropy_rate':>14}{'held_out_bits':>15}"
     report({"rows": rows}, as_json, "\n".join([header, *map(_sweep_line, rows)]))
@@ -203,7 +204,7 @@ def learnable(model: Source, noise: Noise = 0.0, as_json: Json = False) -> None:
 
 def _given(kinds: list[Any], **options: Any) -> dict[str, Any]:
     """The options that were set. One that none of the `kinds` would heed is refused."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = only_given(**options)
     for name in given:
         if not set(kinds) & set(USED_BY[name]):
             raise typer.BadParameter(f"--{name.replace('_', '-')} is only for --kind {' or '.join(USED_BY[name])}")

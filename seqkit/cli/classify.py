@@ -1,22 +1,21 @@
 """`seqkit classify`: train and apply support and relevance vector machines."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Json, MaxSkipped, Seed, group, keep_inputs, report
-from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.cli.common import Json, MaxSkipped, Seed, group, is_stdout, keep_inputs, numbers, one_stdout, report
+from seqkit.cli.sheet_options import Header, LabelColumn
+from seqkit.errors import MAX_SKIPPED, Tally, log
 
 app = group("Train and apply support and relevance vector machines.")
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A CSV file, or a table of vectors or matrices.")]
 Features = Annotated[
     str | None, typer.Option(metavar="LIST", help="CSV: the features, by name or from 1, e.g. F1,F2 or 4-13.")
-]
-LabelColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="CSV: the classes, by name or from 1.")]
-Header = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="CSV: the first row names the columns. [default: detected]")
 ]
 Labels = Annotated[
     str | None, typer.Option(metavar="FILE", help="Table: each key with its class, or with one for each row.")
@@ -44,12 +43,14 @@ def train(
         Literal["one-against-all", "one-against-one"], typer.Option(help="A machine for each class, or each pair.")
     ] = "one-against-all",
     kernel: Annotated[Literal["rbf", "poly"], typer.Option(help="Gaussian or polynomial.")] = "rbf",
-    cost: Annotated[str, typer.Option(metavar="C,...", help="The SVM's C; of several, the best is chosen.")] = "10",
+    cost: Annotated[
+        str, typer.Option(metavar="C,...", help="The SVM's C; of several, the best is chosen.")
+    ] = f"{defaults.SVM_COST:g}",
     gamma: Annotated[
         str | None, typer.Option(metavar="G,...", help="The kernel's scale, likewise. [default: 1 / dimensions]")
     ] = None,
-    degree: Annotated[int, typer.Option(help="Of the polynomial.")] = 2,
-    coef0: Annotated[float, typer.Option(help="The polynomial's constant.")] = 1.0,
+    degree: Annotated[int, typer.Option(help="The polynomial's degree.")] = defaults.DEGREE,
+    coef0: Annotated[float, typer.Option(help="The polynomial's constant.")] = defaults.COEF0,
     standardise: Annotated[bool, typer.Option(help="Give each feature mean 0 and variance 1.")] = True,
     sample: Annotated[
         int | None,
@@ -61,7 +62,9 @@ def train(
     penalty: Annotated[
         float, typer.Option(min=0, max=1000, help="RVM: the log evidence that each vector must add; 1 keeps fewer.")
     ] = 0.0,
-    folds: Annotated[int, typer.Option(min=2, max=1000, help="Of the cross-validation.")] = 5,
+    folds: Annotated[
+        int, typer.Option(min=2, max=1000, help="Parts of the data in cross-validation.")
+    ] = defaults.FOLDS,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,
@@ -78,8 +81,10 @@ def train(
 
     check_output(out)
     keep_inputs([data, labels, groups, *(negatives or ())], [out])
-    kernels = [Kernel(kernel, g, degree, coef0) for g in (_numbers(gamma, "--gamma") if gamma else [None])]
-    costs, paired = _numbers(cost, "--cost")[: None if method == "svm" else 1], scheme == "one-against-one"
+    scales: Sequence[float | None] = numbers(gamma, float, "--gamma") or [None]
+    kernels = [Kernel(kernel, g, degree, coef0) for g in scales]
+    costs = (method == "svm" and numbers(cost, float, "--cost")) or [defaults.SVM_COST]
+    paired = scheme == "one-against-one"
     choices = [Settings(method, paired, k, c, standardise, sample, landmarks, penalty) for k in kernels for c in costs]
     sheet, layout = inputs.Columns(columns, label_column, group_column, header), None
     if _is_table(data, sheet, labels, groups, negatives):
@@ -117,16 +122,13 @@ def predict(
 
     Example: seqkit classify predict --posteriors posteriors.csv vowels.mdl new.csv classes.txt
     """
-    import logging
-
     from seqkit.classifiers import inputs, prediction
     from seqkit.classifiers.model import read_classifier
 
     keep_inputs([model, data, labels], [out, posteriors, decisions])
-    printing = [name for name in (out, posteriors, decisions) if name and name.rpartition(":")[2] == "-"]
+    printing = any(map(is_stdout, (out, posteriors, decisions)))
     scoring = bool(label_column or labels)
-    if len(printing) + as_json > 1:
-        raise typer.BadParameter("only one output can go to standard output")
+    one_stdout(out, posteriors, decisions, as_json=as_json)
     if as_json and not scoring:
         raise typer.BadParameter("--json reports the error rate, which needs --label-column or --labels")
     outputs = prediction.Outputs(out or (None if scoring or printing else "-"), posteriors, decisions)
@@ -138,7 +140,7 @@ def predict(
     if scoring:
         text = f"{100 * wrong / examples:.2f} % wrong ({wrong} of {examples})"
         if printing:
-            logging.getLogger(__name__).info("%s", text)
+            log.info("%s", text)
         else:
             report({"examples": examples, "wrong": wrong, "error": 100 * wrong / examples}, as_json, text)
 
@@ -151,10 +153,3 @@ def _is_table(data: str, sheet_options: tuple, *table_options: object) -> bool:
     if not is_table(data) and any(table_options):
         raise typer.BadParameter(f"{data} is read as CSV, so use --label-column; for an archive, write ark:{data}")
     return is_table(data)
-
-
-def _numbers(text: str, option: str) -> list[float]:
-    try:
-        return [float(field) for field in text.split(",")]
-    except ValueError:
-        raise typer.BadParameter(f"'{text}' is not a list of numbers, such as 0.1,1,10", param_hint=option) from None

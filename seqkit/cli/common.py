@@ -2,17 +2,31 @@
 
 import functools
 import inspect
+import os
+import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
+
+from seqkit.errors import InputError
 
 T = TypeVar("T")
 
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 MaxSkipped = Annotated[float, typer.Option(min=0, max=1, help="Fail if a larger share of utterances is skipped.")]
+Channel = Annotated[
+    int | None,
+    typer.Option(
+        min=-1,
+        callback=lambda value: None if value == -1 else value,  # Kaldi's way to name none
+        help="Of the audio, from 0. [default: the first, with a warning if there are more]",
+    ),
+]
+AllowUpsample = Annotated[bool, typer.Option(help="Take audio of a lower sample rate, which lacks the upper band.")]
 Device = Annotated[
     str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
 ]
@@ -83,10 +97,44 @@ def report(figures: Mapping[str, Any], as_json: bool, text: str | None = None) -
     print(text, flush=True)
 
 
+def only_given(**options: Any) -> dict[str, Any]:
+    """Those options that the user set."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def numbers(text: str | None, kind: Callable[[str], T], option: str) -> list[T]:
+    """The numbers in an option such as 0.7,0.3; none if it is not given."""
+    try:
+        return [kind(field) for field in re.findall(r"[^,\s]+", text) or [text]] if text else []
+    except ValueError:
+        raise typer.BadParameter(f"'{text}' is not a list of numbers parted by commas", param_hint=option) from None
+
+
+@contextmanager
+def as_usage() -> Iterator[None]:
+    """Where the library checks options, its complaint is about usage and not about input."""
+    try:
+        yield
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def is_stdout(output: str | None) -> bool:
+    return output is not None and output.rpartition(":")[2] in ("-", "/dev/stdout")
+
+
+def one_stdin(*inputs: str | None) -> None:
+    if inputs.count("-") > 1:
+        raise typer.BadParameter("only one input can be standard input")
+
+
+def one_stdout(*outputs: str | None, as_json: bool = False) -> None:
+    if sum(map(is_stdout, outputs)) + as_json > 1:
+        raise typer.BadParameter("only one output can go to standard output; name files for the others")
+
+
 def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
     """Refuse an output that is also an input or another output. Either may be a path or a table's specifier."""
-    import os
-    import re
 
     def files(specs: Iterable[str | None]) -> list[str]:
         paths = [re.sub(r"^[\w,]*(ark|scp)[\w,]*:", "", spec) for spec in specs if spec]

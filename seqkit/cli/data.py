@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from seqkit.cli.arguments import NewFolder
 from seqkit.cli.common import Json, MaxSkipped, Seed, group, report
 from seqkit.cli.data_demo import demo
 from seqkit.cli.data_features import features
@@ -18,17 +19,16 @@ if TYPE_CHECKING:
 app = group("Import, check, cut and join data directories, and compute their features.")
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A data directory.")]
-Dest = Annotated[str, typer.Argument(metavar="DEST", help="The folder to write.")]
 
 
 @app.command("import")
 def import_(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A folder with audio in or below it.")],
-    dest: Dest,
+    source: Annotated[str, typer.Argument(metavar="INPUT", help="A folder with audio in or below it.")],
+    dest: NewFolder,
     text: Annotated[str | None, typer.Option(metavar="FILE", help="Transcripts: a name, then words, a line.")] = None,
     speakers: Annotated[
-        Literal["auto", "folder", "prefix", "one", "none"],
-        typer.Option(help="What names a file's speaker: its folder, or its name up to the first - or _."),
+        Literal["auto", "folder", "prefix", "one", "file"],
+        typer.Option(help="A speaker for each folder, each name up to its first - or _, all files, or each file."),
     ] = "auto",
     strip_punctuation: Annotated[bool, typer.Option(help="Remove punctuation from the ends of words.")] = False,
     sample_frequency: Annotated[int, typer.Option(min=1000, max=10**6, help="Of Sphinx's .raw audio, in Hz.")] = 16000,
@@ -37,8 +37,8 @@ def import_(
     """Make a data directory from audio and transcripts.
 
     It finds a .lab or .txt file named like each recording, LibriSpeech's *.trans.txt, or festvox's
-    etc/txt.done.data. From CMU Sphinx's layout (etc/*.fileids) it makes a whole corpus: DEST/train, DEST/test,
-    DEST/lexicon.txt and DEST/lm.arpa.
+    etc/txt.done.data. From CMU Sphinx's layout (etc/*.fileids) it makes a whole corpus: OUT/train, OUT/test,
+    OUT/lexicon.txt and OUT/lm.arpa.
 
     Example: seqkit data import LibriSpeech/train-clean-5 corpus/train
     """
@@ -55,12 +55,12 @@ def import_(
     if text is None and os.path.isfile(os.path.join(source, "text")):
         text = os.path.join(source, "text")
     if text and os.path.realpath(text) == os.path.realpath(os.path.join(dest, "text")):
-        raise InputError(f"this would replace the transcripts in {text}; choose another DEST")
+        raise InputError(f"this would replace the transcripts in {text}; choose another OUT")
     data = importing.read_tree(
         source, text=text, speakers=speakers, strip_punctuation=strip_punctuation, max_skipped=max_skipped
     )
     if not data.text and os.path.exists(os.path.join(dest, "text")):
-        raise InputError(f"{dest} has transcripts and {source} has none; choose another DEST, or remove its `text`")
+        raise InputError(f"{dest} has transcripts and {source} has none; choose another OUT, or remove its `text`")
     data.write(dest)
     _tell(data, dest)
 
@@ -68,7 +68,9 @@ def import_(
 @app.command()
 def validate(
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="A data directory, or a corpus that has several.")],
-    lexicon: Annotated[str | None, typer.Option(metavar="FILE", help="[default: a corpus's lexicon.txt]")] = None,
+    lexicon: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The lexicon to check against. [default: a corpus's lexicon.txt]")
+    ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Read only the headers of the audio.")] = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,
@@ -106,7 +108,7 @@ def validate(
 @app.command()
 def subset(
     source: Data,
-    dest: Dest,
+    dest: NewFolder,
     shortest: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the N shortest utterances.")] = None,
     first: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the first N, by key.")] = None,
     random: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep N at random.")] = None,
@@ -145,11 +147,11 @@ def subset(
 @app.command()
 def split(
     source: Data,
-    dest: Dest,
-    parts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write DEST/1 to DEST/N.")] = None,
+    dest: NewFolder,
+    parts: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write OUT/1 to OUT/N.")] = None,
     per_utt: Annotated[bool, typer.Option("--per-utt", help="Deal or hold out utterances, not speakers.")] = False,
     hold_out: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Put N random speakers in DEST/dev, the rest in DEST/train.")
+        int | None, typer.Option(min=1, metavar="N", help="Put N random speakers in OUT/dev, the rest in OUT/train.")
     ] = None,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
@@ -179,7 +181,7 @@ def split(
 @app.command()
 def combine(
     sources: Annotated[list[str], typer.Argument(metavar="DATA...", help="Data directories with different keys.")],
-    dest: Dest,
+    dest: NewFolder,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Join data directories, with their features if all have the same kind.
@@ -191,10 +193,10 @@ def combine(
 
     inputs = [read_data_dir(source, max_skipped=max_skipped) for source in sources]
     joined = selection.combine(inputs)
-    # Kaldi's script takes DEST first, and a forgotten DEST looks the same: the last input would be lost.
+    # Kaldi's script takes OUT first, and a forgotten OUT looks the same: the last input would be lost.
     if is_data_dir(dest) and set(joined.keys).isdisjoint(read_data_dir(dest, max_skipped=1).keys):
         raise InputError(
-            f"{dest} holds other utterances, which would be lost. DEST comes last; remove it if it is meant"
+            f"{dest} holds other utterances, which would be lost. OUT comes last; remove it if it is meant"
         )
     _save({dest: joined}, inputs)
 
@@ -225,10 +227,10 @@ def _save(outputs: Mapping[str, "DataDir"], sources: Sequence["DataDir"]) -> Non
 
     for folder in filter(os.path.exists, outputs):
         if any(os.path.samefile(folder, source.folder) for source in sources):
-            raise InputError(f"{folder} is an input, and would lose utterances; choose another DEST")
+            raise InputError(f"{folder} is an input, and would lose utterances; choose another OUT")
         keys = set(sources[0].keys)
         if len(sources) == 1 and is_data_dir(folder) and keys < set(scan_data_dir(folder, Findings()).keys):
-            raise InputError(f"{folder} has all of DATA and more, which would be lost. DEST comes last; or remove it")
+            raise InputError(f"{folder} has all of DATA and more, which would be lost. OUT comes last; or remove it")
     labels = {folder: label_tables(data, sources, folder) for folder, data in outputs.items()}
     write_with_features(outputs, sources)
     for folder, data in outputs.items():

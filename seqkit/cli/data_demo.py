@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
+from seqkit.cli.arguments import NewFolder
 from seqkit.cli.common import Seed
 from seqkit.errors import log
 
 
 def demo(
-    dest: Annotated[str, typer.Argument(metavar="DEST", help="The folder to write.")],
+    dest: NewFolder,
     speakers: Annotated[int, typer.Option(min=1, help="In train/; dev/ and test/ have a quarter as many.")] = 12,
     utterances: Annotated[int, typer.Option(min=1, help="Sentences that each speaker says.")] = 20,
     sample_frequency: Annotated[int, typer.Option(metavar="HZ", help="From 8000 to 48000.")] = 16000,

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from seqkit.cli.common import MaxSkipped
-from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped
+from seqkit.cli.feature_options import VtlnMap, build, check_warp_map, with_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
@@ -17,9 +17,9 @@ _KINDS = f"One of {', '.join(KINDS)}; or several side by side, such as mfcc+pitc
 
 @with_options(*KINDS.values())
 def features(
-    folders: Annotated[list[str], typer.Argument(metavar="IN OUT", help="One or more pairs; OUT may be IN.")],
+    folders: Annotated[list[str], typer.Argument(metavar="DATA OUT", help="One or more pairs; OUT may be DATA.")],
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help=_KINDS)] = "mfcc",
-    channel: Channel = -1,
+    channel: Channel = None,
     allow_upsample: AllowUpsample = False,
     vtln_map: VtlnMap = None,
     jobs: Jobs = 1,
@@ -28,15 +28,15 @@ def features(
     *,
     given: dict[str, Any],
 ) -> None:
-    """Make each OUT a data directory with the utterances of its IN, their features and each speaker's CMVN statistics.
+    """Make each OUT a data directory with the utterances of its DATA, their features and speakers' CMVN statistics.
 
-    Without --sample-frequency, all get the lowest rate of the first IN, at most 16000 Hz. Cepstra keep c0
+    Without --sample-frequency, all get the lowest rate of the first DATA, at most 16000 Hz. Cepstra keep c0
     unless --use-energy is given, as in Kaldi's recipes.
 
     Example: seqkit data features corpus/train work/train corpus/test work/test
     """
     if len(folders) % 2:
-        raise typer.BadParameter("each IN needs an OUT; name a folder twice to put the features into it")
+        raise typer.BadParameter("each DATA needs an OUT; name a folder twice to put the features into it")
     places = [os.path.realpath(folder) for folder in folders]
     for i in range(1, len(places), 2):
         if places[i] in places[: i - 1] + places[i + 1 :]:
@@ -56,7 +56,7 @@ def features(
             source,
             target,
             options,
-            channel=None if channel < 0 else channel,
+            channel=channel,
             allow_upsample=allow_upsample,
             warps=warps,
             shards=Shards(jobs, cmd, Path(target)),

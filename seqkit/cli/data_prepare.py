@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 @bundled("reading", reading_options)
 @bundled("spelling", spelling_options)
 def prepare(
-    paths: Annotated[list[str], typer.Argument(metavar="INPUT LEXICON DEST", show_default=False)],
+    paths: Annotated[list[str], typer.Argument(metavar="INPUT LEXICON OUT")],
     spelling: "Spelling",
     reading: "Reading",
     keep_marks: Annotated[
         bool, typer.Option("--keep-marks", help="Give each tone and stress of a phone a model of its own.")
     ] = False,
 ) -> None:
-    """Make what `seqkit align` reads ready to train on: short utterances, their features, and DEST/lexicon.txt.
+    """Make what `seqkit align` reads ready to train on: short utterances, their features, and OUT/lexicon.txt.
 
     Transcripts may be as people type them. Unknown words are guessed, and long recordings are cut at pauses.
 
@@ -30,5 +30,5 @@ def prepare(
     """
     from seqkit.pipelines.aligning.preparing import prepare_folder
 
-    spelling, (source, dest) = split_lexicon(spelling, paths, "INPUT LEXICON DEST")
+    spelling, (source, dest) = split_lexicon(spelling, paths, "INPUT LEXICON OUT")
     prepare_folder(spelling, source, dest, reading, keep_marks=keep_marks)

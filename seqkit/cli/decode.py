@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from seqkit.cli.common import MaxSkipped, progress, single
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, progress, single
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, Tally
 
@@ -13,7 +13,7 @@ app = single()
 
 @app.command()
 def decode(
-    paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP", show_default=False)],
+    paths: Annotated[list[str], typer.Argument(metavar="MODEL LEXICON LM INPUT HYP")],
     lm_weight: Annotated[float | None, typer.Option(min=0, help="Weight of the LM. [default: 15; CTC 0.75]")] = None,
     word_penalty: Annotated[
         float | None, typer.Option(help="Cost of each word, in natural logs of the LM. [default: 0]")
@@ -47,8 +47,8 @@ def decode(
     gmm_weight: Annotated[
         float | None, typer.Option(min=0, max=1, help="A hybrid model's share for its Gaussians. [default: its own]")
     ] = None,
-    channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
-    allow_upsample: Annotated[bool, typer.Option(help="Take audio of a lower rate than the model's.")] = False,
+    channel: Channel = None,
+    allow_upsample: AllowUpsample = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     jobs: Jobs = 1,
     cmd: Cmd = None,

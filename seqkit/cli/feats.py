@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.arguments import parse_columns
-from seqkit.cli.common import MaxSkipped, group, keep_inputs, progress
-from seqkit.cli.feature_options import AllowUpsample, Channel, VtlnMap, build, check_warp_map, with_options
+from seqkit import defaults
+from seqkit.cli.arguments import Audio, Feats, parse_columns
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, group, keep_inputs, progress
+from seqkit.cli.feature_options import VtlnMap, build, check_warp_map, with_options
 from seqkit.errors import MAX_SKIPPED, InputError, Tally, UtteranceError
 from seqkit.features.options import KINDS, MelOptions
 
@@ -19,21 +20,19 @@ if TYPE_CHECKING:
 app = group("Compute and process features.")
 
 Change = Callable[[str, "ndarray"], "ndarray"]  # from a key and its matrix to another
-In = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
 Out = Annotated[str, typer.Argument(metavar="OUT", help="Output, e.g. ark:out.ark or ark,t:-.")]
 Utt2Spk = Annotated[str | None, typer.Option("--utt2spk", metavar="TABLE", help="Go by speaker, e.g. ark:utt2spk.")]
-Audio = Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")]
 
 
 def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> None:
-    """Declare the command for the kind `name`, or for the kinds that its --form chooses between."""
+    """Declare the command for the kind `name`, or for the kinds that its --kind chooses between."""
     kinds = [KINDS[kind] for kind in (forms.values() if forms else [name])]
 
     def command(
         audio: Audio,
         output: Out,
-        form: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(forms or ())}.")] = "mfcc",
-        channel: Channel = -1,
+        kind: Annotated[str, typer.Option("--kind", metavar="KIND", help=f"One of {', '.join(forms or ())}.")] = "mfcc",
+        channel: Channel = None,
         allow_upsample: AllowUpsample = False,
         vtln_map: VtlnMap = None,
         utt2spk: Utt2Spk = None,
@@ -47,8 +46,8 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
         *,
         given: dict[str, Any],
     ) -> None:
-        if forms and form not in forms:
-            raise typer.BadParameter(f"--form is '{form}'; choose one of {', '.join(forms)}")
+        if forms and kind not in forms:
+            raise typer.BadParameter(f"--kind is '{kind}'; choose one of {', '.join(forms)}")
         if utt2spk and not vtln_map:
             raise typer.BadParameter("--utt2spk needs --vtln-map")
         from seqkit.frontend.extraction import Extraction, audio_of, extract_timed
@@ -59,9 +58,9 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
             from seqkit.features.hcopy import read_hcopy_config
 
             hcopy = read_hcopy_config(htk_config, name, given)
-        options = hcopy.options if hcopy else build(forms[form] if forms else name, given)
+        options = hcopy.options if hcopy else build(forms[kind] if forms else name, given)
         check_warp_map(vtln_map, options, given)
-        job = Extraction(options, None if channel < 0 else channel, allow_upsample)
+        job = Extraction(options, channel, allow_upsample)
         if vtln_map:
             from seqkit.frontend.speakers import read_warp_map
 
@@ -78,7 +77,7 @@ def _analysis(name: str, summary: str, forms: dict[str, str] | None = None) -> N
                 out[key], utt2dur[key] = frames, f"{seconds:.7g}"
                 tally.done += 1
 
-    omitted = ["htk_config"] if forms else ["form"]
+    omitted = ["htk_config"] if forms else ["kind"]
     if not issubclass(kinds[0], MelOptions):
         omitted += ["vtln_map", "utt2spk", "htk_config"]
     command.__doc__ = f"{summary}\n\nExample: seqkit feats {name} scp:data/train/wav.scp ark:{name}.ark"
@@ -98,18 +97,20 @@ _analysis(
 
 @app.command()
 def tandem(
-    model: Annotated[str, typer.Argument(metavar="NET", help="From `seqkit hmm train-net --no-adapt`.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="From `seqkit hmm train-net --no-adapt`.")],
     input: Annotated[str, typer.Argument(metavar="INPUT", help="A data directory, audio, or a table of raw features.")],
     output: Out,
-    stream: Annotated[
+    kind: Annotated[
         Literal["bottleneck", "posteriors"],
         typer.Option(help="The last hidden layer, or phone states' log posteriors."),
     ] = "bottleneck",
-    dim: Annotated[int | None, typer.Option(min=1, help="Principal components kept. [default: 30]")] = None,
+    dim: Annotated[
+        int | None, typer.Option(min=1, help=f"Principal components kept. [default: {defaults.TANDEM_DIM}]")
+    ] = None,
     append: Annotated[
         bool, typer.Option(help="Make OUT a data directory with INPUT's features and the stream, to train models on.")
     ] = False,
-    channel: Channel = -1,
+    channel: Channel = None,
     allow_upsample: AllowUpsample = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -120,14 +121,16 @@ def tandem(
     keep_inputs([model], [output])
     from seqkit.pipelines.tandem import read_tandem, write_stream
 
-    source, track = read_tandem(model, stream, dim), None if channel < 0 else channel
-    write_stream(source, input, output, Tally(max_skipped), append=append, channel=track, allow_upsample=allow_upsample)
+    source = read_tandem(model, kind, dim)
+    write_stream(
+        source, input, output, Tally(max_skipped), append=append, channel=channel, allow_upsample=allow_upsample
+    )
 
 
 @app.command()
 def cmvn(
-    feats: In,
-    output: Annotated[str | None, typer.Argument(metavar="[OUT]", help="The normalised features.")] = None,
+    feats: Feats,
+    output: Annotated[str | None, typer.Argument(metavar="OUT", help="The normalised features.")] = None,
     stats: Annotated[str | None, typer.Option(metavar="TABLE", help="Apply these: a table, or one matrix.")] = None,
     write_stats: Annotated[str | None, typer.Option(metavar="TABLE", help="Write the statistics of FEATS.")] = None,
     utt2spk: Utt2Spk = None,
@@ -176,7 +179,7 @@ def cmvn(
 
 @app.command()
 def deltas(
-    feats: In,
+    feats: Feats,
     output: Out,
     delta_order: Annotated[int, typer.Option(min=0, max=10, help="1 adds slopes, 2 also their slopes.")] = 2,
     delta_window: Annotated[int, typer.Option(min=1, max=100, help="Frames on each side of a slope.")] = 2,
@@ -199,7 +202,7 @@ def deltas(
 
 @app.command()
 def splice(
-    feats: In,
+    feats: Feats,
     output: Out,
     left_context: Annotated[int, typer.Option(min=0, max=1000, help="Earlier frames.")] = 4,
     right_context: Annotated[int, typer.Option(min=0, max=1000, help="Later frames.")] = 4,
@@ -249,7 +252,7 @@ def paste(
 @app.command()
 def select(
     columns: Annotated[str, typer.Argument(metavar="COLUMNS", help="From 0, ends included, e.g. 0,24-22,3-12.")],
-    feats: In,
+    feats: Feats,
     output: Out,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -270,7 +273,7 @@ def select(
 @app.command()
 def transform(
     matrix: Annotated[str, typer.Argument(metavar="MATRIX", help="A matrix, a table of them, or a kernel PCA.")],
-    feats: In,
+    feats: Feats,
     output: Out,
     utt2spk: Utt2Spk = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,

@@ -6,12 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from seqkit.cli.common import bundled
-from seqkit.errors import InputError
+from seqkit.cli.common import as_usage, bundled
 from seqkit.features.options import FrameOptions, MelOptions, Options, options_of
 
-Channel = Annotated[int, typer.Option(min=-1, help="Channel to use, from 0; -1 takes the first, with a warning.")]
-AllowUpsample = Annotated[bool, typer.Option(help="Accept audio below the sample rate, which lacks the upper band.")]
 VtlnMap = Annotated[str | None, typer.Option(metavar="TABLE", help="Warp factors, by speaker or by utterance.")]
 
 _METAVARS = {"sample_frequency": "HZ", "window_type": "NAME", "tracker": "NAME"}
@@ -54,10 +51,8 @@ def _defaults(uses: list[tuple[str, Any]], kinds: int) -> str:
 
 
 def build(kind: str, given: dict[str, Any], *, for_models: bool = False) -> Options:
-    try:
+    with as_usage():
         return options_of(kind, given, for_models=for_models)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
 
 
 def check_warp_map(vtln_map: str | None, options: Options, given: dict[str, Any]) -> None:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli import hmm_discriminative, hmm_net, hmm_steps
-from seqkit.cli.arguments import Beam, Data, Dim, LexiconPath, NewModel, RetryBeam, Splice
+from seqkit.cli.arguments import Beam, Data, Dim, Leaves, LexiconPath, NewModel, RetryBeam, Splice
 from seqkit.cli.common import MaxSkipped, Seed, bundled, group
 from seqkit.cli.projection_options import input_options, projection_options
 from seqkit.cli.sharding import Cmd, Jobs
@@ -18,17 +19,18 @@ if TYPE_CHECKING:
 app = group("Train acoustic models, by whole stages or step by step.")
 
 Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model that gives the first alignment.")]
-Leaves = Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")]
 
 
 def _options(
-    gaussians: Annotated[int | None, typer.Option(min=1, help="In all. [default: by the amount of data]")] = None,
+    gaussians: Annotated[
+        int | None, typer.Option(min=1, help="Gaussians in all. [default: by the amount of data]")
+    ] = None,
     num_iters: Annotated[int | None, typer.Option(min=1, help="Iterations. [default: 40 for mono, else 35]")] = None,
     baum_welch: Annotated[
         bool, typer.Option("--baum-welch/--viterbi", help="Sum over paths, or take the best.")
     ] = False,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 40.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     jobs: Jobs = 1,
@@ -112,8 +114,8 @@ def train_lda(
     input: "Input",
     method: "Projection",
     leaves: Leaves = None,
-    splice: Splice = 3,
-    dim: Dim = 40,
+    splice: Splice = defaults.SPLICE,
+    dim: Dim = defaults.DIM,
 ) -> None:
     """Train triphones on spliced frames, with LDA or another projection, and MLLT.
 

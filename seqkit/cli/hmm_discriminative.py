@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
 from seqkit.cli.common import MaxSkipped, bundled
 from seqkit.cli.sharding import Cmd, Jobs
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
 Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model to improve. Its states and sizes stay.")]
 Tau = Annotated[float, typer.Option(min=0, max=1e9, help="I-smoothing: frames that hold each Gaussian in place.")]
 MeansOnly = Annotated[
-    bool, typer.Option("--means-only/--all-parameters", help="Variances and weights too need much more speech.")
+    bool,
+    typer.Option("--means-only/--all-parameters", help="What is updated. Variances and weights need much more speech."),
 ]
 
 
 def _options(
-    num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = 4,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 40.0,
+    num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = defaults.DISCRIMINATIVE_ITERS,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     jobs: Jobs = 1,
     cmd: Cmd = None,
@@ -33,17 +35,23 @@ def _options(
     from seqkit.search.aligner import Beams
 
     return Options(
-        iterations=num_iters, beams=Beams(beam, retry_beam), max_skipped=max_skipped, shards=Shards(jobs, cmd)
+        num_iters=num_iters, beams=Beams(beam, retry_beam), max_skipped=max_skipped, shards=Shards(jobs, cmd)
     )
 
 
 def _denominator(
     acoustic_scale: Annotated[
         float, typer.Option(min=0.001, max=1, help="Weight of log-likelihoods against the LM.")
-    ] = 0.05,
-    search_beam: Annotated[float, typer.Option(min=0.01, max=100, help="Of the search for rival words.")] = 9.0,
-    lattice_beam: Annotated[float, typer.Option(min=0, max=100, help="How far behind rivals may be.")] = 7.0,
-    max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame of that search.")] = 2000,
+    ] = defaults.RIVALS_ACOUSTIC_SCALE,
+    search_beam: Annotated[
+        float, typer.Option(min=0.01, max=100, help="Beam of the search for rival words.")
+    ] = defaults.RIVALS_BEAM,
+    lattice_beam: Annotated[
+        float, typer.Option(min=0, max=100, help="How far behind the best path rivals may be.")
+    ] = defaults.RIVALS_LATTICE_BEAM,
+    max_active: Annotated[
+        int, typer.Option(min=1, help="Most HMMs kept in a frame of that search.")
+    ] = defaults.RIVALS_MAX_ACTIVE,
 ) -> "Denominator":
     from seqkit.pipelines.discriminative import Denominator
 
@@ -61,8 +69,8 @@ def train_mmi(
     denominator: "Denominator",
     boost: Annotated[
         float, typer.Option(min=0, max=10, help="Log weight that a rival gains for each wrong frame; 0 for plain MMI.")
-    ] = 0.1,
-    tau: Tau = 200.0,
+    ] = defaults.MMI_BOOST,
+    tau: Tau = defaults.MMI_TAU,
     means_only: MeansOnly = True,
 ) -> None:
     """Train a model further by boosted maximum mutual information.
@@ -87,7 +95,7 @@ def train_mpe(
     out: NewModel,
     options: "Options",
     denominator: "Denominator",
-    tau: Tau = 50.0,
+    tau: Tau = defaults.MPE_TAU,
     means_only: MeansOnly = True,
 ) -> None:
     """Train a model further by minimum phone error.

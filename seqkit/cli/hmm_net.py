@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
 from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, keep_inputs, report
 from seqkit.cli.sharding import Cmd, Jobs
@@ -17,20 +18,22 @@ def train_net(
     lexicon: LexiconPath,
     previous: Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model whose tied states are learnt.")],
     out: NewModel,
-    form: Annotated[
+    kind: Annotated[
         Literal["plain", "lcrc"], typer.Option(help="A time-delay network, or one of split left and right context.")
     ] = "plain",
     adapt: Annotated[
         bool, typer.Option(help="Read fMLLR features if PREVIOUS has them. Tandem features need --no-adapt.")
     ] = True,
-    width: Annotated[int | None, typer.Option(min=4, max=2048, help=f"Of the bottleneck. {_BY_DATA}")] = None,
-    blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Of two layers. [default: 2 to 5]")] = None,
+    width: Annotated[int | None, typer.Option(min=4, max=2048, help=f"Units in the bottleneck. {_BY_DATA}")] = None,
+    blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Blocks of two layers. [default: 2 to 5]")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help=f"Passes over every third frame. {_BY_DATA}")] = None,
-    learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = 0.01,
+    learning_rate: Annotated[
+        float, typer.Option(min=1e-6, max=1, help="The learning rate at its peak.")
+    ] = defaults.NET_LEARNING_RATE,
     device: Device = "auto",
     precision: Precision = "auto",
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 40.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     jobs: Jobs = 1,
@@ -51,7 +54,7 @@ def train_net(
     from seqkit.search.aligner import Beams
 
     options = Options(beams=Beams(beam, retry_beam), seed=seed, max_skipped=max_skipped, shards=Shards(jobs, cmd))
-    net = neural.NetOptions(form, adapt, width, blocks, epochs, learning_rate)
+    net = neural.NetOptions(kind, adapt, width, blocks, epochs, learning_rate)
     words, model = read_lexicon(lexicon), read_acoustic_model(previous)
     neural.train_net(data, words, model, out, options, net, device=device, precision=precision)
 
@@ -62,7 +65,9 @@ def combine(
         list[str], typer.Argument(metavar="MODEL LATTICES...", help="Each model, and its lattices of that speech.")
     ],
     out: NewModel,
-    max_systems: Annotated[int, typer.Option(min=1, max=5, help="That may vote. Each costs a decoding.")] = 3,
+    max_systems: Annotated[
+        int, typer.Option(min=1, max=5, help="The most systems that may vote. Each costs a decoding.")
+    ] = defaults.MAX_SYSTEMS,
     hyp: Annotated[str | None, typer.Option(metavar="FILE", help="Write the winner's words for that speech.")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,

@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from seqkit.cli.arguments import Alignments, Beam, Data, LexiconPath, Model, NewModel, NormVars, RetryBeam, Transforms
+from seqkit import defaults
+from seqkit.cli.arguments import (
+    Alignments,
+    Beam,
+    Data,
+    Leaves,
+    LexiconPath,
+    Model,
+    NewModel,
+    NormVars,
+    RetryBeam,
+    Transforms,
+)
 from seqkit.cli.common import MaxSkipped, Seed
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, Tally, log
@@ -36,7 +48,9 @@ def align(
     model: Model,
     lexicon: LexiconPath,
     data: Data,
-    out: Annotated[str, typer.Argument(metavar="ALIGNMENTS", help="Output: a label for each frame, e.g. ark:ali.ark.")],
+    out: Annotated[
+        str, typer.Argument(metavar="OUT", help="The alignments, a label for each frame: e.g. ark:ali.ark.")
+    ],
     evenly: Annotated[bool, typer.Option(help="Give every state the same time, as a flat start needs.")] = False,
     targets: Annotated[str | None, typer.Option(metavar="TABLE", help="Write each frame's tied state.")] = None,
     priors: Annotated[str | None, typer.Option(metavar="FILE", help="Write each tied state's share of frames.")] = None,
@@ -46,8 +60,8 @@ def align(
     scores: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write log-likelihoods a frame, worst first.")
     ] = None,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 40.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     jobs: Jobs = 1,
     cmd: Cmd = None,
@@ -98,8 +112,8 @@ def accumulate(
     out: NewStatistics,
     baum_welch: Annotated[bool, typer.Option(help="Sum over all paths through the transcripts.")] = False,
     transforms: Transforms = None,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 40.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Gather the statistics for one update.
@@ -145,7 +159,9 @@ def update(
     stats: Annotated[str, typer.Argument(metavar="STATS", help="Gathered with MODEL.")],
     out: NewModel,
     mix_up: Annotated[int, typer.Option(min=0, metavar="N", help="Then split Gaussians until there are N.")] = 0,
-    min_gaussian_occupancy: Annotated[float, typer.Option(min=0, help="Frames that a Gaussian needs.")] = 10.0,
+    min_gaussian_occupancy: Annotated[
+        float, typer.Option(min=0, help="Frames that a Gaussian needs.")
+    ] = defaults.MIN_GAUSSIAN_OCCUPANCY,
     remove_low_count_gaussians: Annotated[bool, typer.Option(help="Drop those with fewer, or keep them.")] = True,
     seed: Seed = 0,
 ) -> None:
@@ -179,11 +195,13 @@ def tree(
     data: Data,
     alignments: Alignments,
     out: NewModel,
-    leaves: Annotated[int | None, typer.Option(min=1, help="Tied states. [default: by the amount of data]")] = None,
+    leaves: Leaves = None,
     lda: Annotated[
         str | None, typer.Option(metavar="MATRIX", help="Take a matrix from `seqkit transform lda` or `hlda`.")
     ] = None,
-    splice: Annotated[int | None, typer.Option(min=0, help="That matrix's. [default: by its width]")] = None,
+    splice: Annotated[
+        int | None, typer.Option(min=0, help="The --splice with which that matrix was made. [default: by its width]")
+    ] = None,
     transforms: Transforms = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:

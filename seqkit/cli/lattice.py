@@ -1,20 +1,20 @@
 """seqkit lattice: search, rescore and convert word lattices."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeVar
 
 import typer
 
+from seqkit import defaults
+from seqkit.cli.arguments import Hyp
 from seqkit.cli.common import Json, MaxSkipped, bundled, group, progress, report
-from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.errors import MAX_SKIPPED, Tally, log
 
 if TYPE_CHECKING:
     from seqkit.search.lattice_table import Entry
 
 app = group("Search, rescore and convert word lattices: seqkit's own, HTK SLF, or Kaldi's text form.")
-log = logging.getLogger(__name__)
 R = TypeVar("R")
 
 
@@ -60,7 +60,12 @@ class _Reader(NamedTuple):
 def _reader(
     lm_weight: Annotated[
         float | None,
-        typer.Option("--lm-weight", "--inv-acoustic-scale", min=0, help="[default: the lattice's own, or 15]"),
+        typer.Option(
+            "--lm-weight",
+            "--inv-acoustic-scale",
+            min=0,
+            help=f"Weight of the LM. [default: the lattice's own, or {defaults.LM_WEIGHT:g}]",
+        ),
     ] = None,
     acoustic_scale: Annotated[float | None, typer.Option(min=1e-6, help="1 / --lm-weight, as in Kaldi.")] = None,
     word_penalty: Annotated[
@@ -75,7 +80,9 @@ def _reader(
         str | None,
         typer.Option("--words", "--word-symbol-table", metavar="FILE", help="words.txt, for lattices in Kaldi's form."),
     ] = None,
-    frame_shift: Annotated[float, typer.Option(min=0.001, max=1, help="Of Kaldi's lattices, in seconds.")] = 0.01,
+    frame_shift: Annotated[
+        float, typer.Option(min=0.001, max=1, help="Of Kaldi's lattices, in seconds.")
+    ] = defaults.KALDI_FRAME_SHIFT,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> _Reader:
     if acoustic_scale and lm_weight is not None:
@@ -90,7 +97,7 @@ def _reader(
 def best(
     reader: _Reader,
     lattices: Lattices,
-    hyp: Annotated[str, typer.Argument(metavar="HYP", help="The words, as Kaldi text.")] = "-",
+    hyp: Hyp = "-",
     mbr: Mbr = False,
     tune: Annotated[str | None, typer.Option(metavar="REF", help="Use the weights with fewest errors on REF.")] = None,
     write_config: Annotated[
@@ -125,12 +132,14 @@ def best(
 def nbest(
     reader: _Reader,
     lattices: Lattices,
-    out: Annotated[str, typer.Argument(metavar="NBEST", help="The lists, as tab-separated text.")] = "-",
-    n: Annotated[int, typer.Option("--n", "-n", min=1, max=100_000, help="Word strings for each utterance.")] = 10,
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The N-best lists, as tab-separated text.")] = "-",
+    count: Annotated[
+        int, typer.Option("--count", "-n", "--n", min=1, max=100_000, help="Word strings for each utterance.")
+    ] = 10,
 ) -> None:
     """List the best distinct word strings of each lattice, with their scores in natural logs.
 
-    Example: seqkit lattice nbest --n 100 test.lat test.nbest.tsv
+    Example: seqkit lattice nbest --count 100 test.lat test.nbest.tsv
     """
     from seqkit.io.files import open_output
     from seqkit.io.nbest import nbest_header, nbest_rows
@@ -138,7 +147,7 @@ def nbest(
 
     with open_output(out) as file:
         file.write(nbest_header(NBEST_COLUMNS).encode())
-        for _, rows in reader.map(lambda entry: nbest_rows(entry.key, *nbest_list(entry, n)), lattices):
+        for _, rows in reader.map(lambda entry: nbest_rows(entry.key, *nbest_list(entry, count)), lattices):
             file.write(rows.encode())
 
 
@@ -147,7 +156,7 @@ def nbest(
 def ctm(
     reader: _Reader,
     lattices: Lattices,
-    out: Annotated[str, typer.Argument(metavar="CTM", help="The words, with their times.")] = "-",
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The words with their times, as CTM.")] = "-",
     mbr: Mbr = True,
     segments: Annotated[
         str | None, typer.Option(metavar="FILE", help="Name recordings and their times, and not utterances.")
@@ -227,7 +236,7 @@ def oracle(
     reader: _Reader,
     lattices: Lattices,
     ref: Annotated[str, typer.Argument(metavar="REF", help="References: Kaldi text, or a data directory.")],
-    hyp: Annotated[str | None, typer.Argument(metavar="[HYP]", help="Write the closest word strings here.")] = None,
+    hyp: Annotated[str | None, typer.Argument(metavar="HYP", help="Write the closest word strings here.")] = None,
     as_json: Json = False,
 ) -> None:
     """Print the lowest word error rate that any choice of paths reaches. The weights only break ties.

@@ -1,14 +1,14 @@
 """`seqkit lexicon`: learn how words are pronounced, and guess new ones."""
 
-import logging
 from typing import Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.arguments import LexiconPath, NewModel
-from seqkit.cli.common import group, keep_inputs
+from seqkit.cli.common import group, keep_inputs, one_stdin
+from seqkit.errors import log
 
-log = logging.getLogger(__name__)
 app = group("Learn how words are pronounced, and guess new ones.")
 
 
@@ -16,7 +16,7 @@ app = group("Learn how words are pronounced, and guess new ones.")
 def train_g2p(
     lexicon: LexiconPath,
     out: NewModel,
-    order: Annotated[int, typer.Option(min=1, max=32, help="Letters in the longest n-grams.")] = 8,
+    order: Annotated[int, typer.Option(min=1, max=32, help="Letters in the longest n-grams.")] = defaults.G2P_ORDER,
     size: Annotated[int | None, typer.Option(min=1, help="Keep at most this many n-grams, of 20 bytes each.")] = None,
 ) -> None:
     """Learn from a lexicon how letters are pronounced.
@@ -37,7 +37,9 @@ def guess(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="From `seqkit lexicon train-g2p`.")],
     words: Annotated[str, typer.Argument(metavar="WORDS", help="A list of words, or any text.")],
     out: Annotated[str, typer.Argument(metavar="OUT", help="The new lexicon.")] = "-",
-    nbest: Annotated[int, typer.Option(min=1, max=100, help="The most pronunciations for a word.")] = 1,
+    count: Annotated[
+        int, typer.Option("--count", "-n", min=1, max=100, help="The most pronunciations for a word.")
+    ] = 1,
     probabilities: Annotated[bool, typer.Option(help="Write them too, as in Kaldi's lexiconp.txt.")] = False,
     lexicon: Annotated[
         str | None, typer.Option(metavar="FILE", help="Guess only the words that this lexicon lacks.")
@@ -54,8 +56,7 @@ def guess(
     from seqkit.io.text import write_lines
 
     keep_inputs([model, words, lexicon], [out])
-    if [model, words, lexicon].count("-") > 1:
-        raise typer.BadParameter("only one input can be standard input")
+    one_stdin(model, words, lexicon)
     guesser = g2p.read_g2p(model)
     wanted = words_to_guess(words, read_lexicon(lexicon) if lexicon else None, keyed=keys)
-    write_lines(out, guessed_lines(guesser, wanted, nbest, probabilities=probabilities))
+    write_lines(out, guessed_lines(guesser, wanted, count, probabilities=probabilities))

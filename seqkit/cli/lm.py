@@ -1,6 +1,5 @@
 """`seqkit lm`: train, mix, prune and query language models."""
 
-import logging
 import os
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -8,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit.cli import lm_queries, lm_rnn, lm_trf
-from seqkit.cli.common import group
-from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, numbers
-from seqkit.errors import InputError
+from seqkit.cli.common import group, numbers
+from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training
+from seqkit.errors import InputError, log
 
 if TYPE_CHECKING:
     from seqkit.lm.ngram import NgramModel
 
-log = logging.getLogger(__name__)
 app = group("Train, mix, prune and query language models.")
 
 Model = Annotated[str, typer.Argument(metavar="LM", help="An n-gram model: ARPA, gzipped or not, or our binary form.")]

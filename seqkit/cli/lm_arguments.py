@@ -1,14 +1,11 @@
 """The arguments, options and checks that the commands for language models have in common."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from seqkit.errors import InputError
-
-T = TypeVar("T")
 
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="One sentence a line.")]
 Texts = Annotated[list[str], typer.Argument(metavar="TEXT...", help="Texts with one sentence a line.")]
@@ -31,13 +28,6 @@ def check_training(texts: list[str], out: str) -> None:
 def refuse_models(texts: list[str]) -> None:
     if path := next(filter(_holds_model, texts), None):
         raise InputError(f"{path} is a language model, but text belongs there; check the arguments against --help")
-
-
-def numbers(text: str | None, kind: Callable[[str], T], option: str) -> list[T]:
-    try:
-        return [kind(field) for field in (text or "").replace(",", " ").split()]
-    except ValueError:
-        raise typer.BadParameter(f"'{text}' is not a list of numbers parted by commas", param_hint=option) from None
 
 
 def _holds_model(path: str) -> bool | None:

@@ -1,17 +1,16 @@
 """`seqkit lm score`, `perplexity` and `sample`, which `lm` registers. They take models of any kind."""
 
-import logging
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seqkit.cli.common import Json, Seed, report
-from seqkit.cli.lm_arguments import Keys, Mix, Text, numbers, refuse_models
+from seqkit.cli.common import Json, Seed, numbers, one_stdin, report
+from seqkit.cli.lm_arguments import Keys, Mix, Text, refuse_models
+from seqkit.errors import log
 
 if TYPE_CHECKING:
     from seqkit.lm.scoring import LanguageModel
 
-log = logging.getLogger(__name__)
 
 Model = Annotated[str, typer.Argument(metavar="LM", help="An n-gram, recurrent or random field model.")]
 Others = Annotated[
@@ -103,7 +102,6 @@ def sample(
 def _read(paths: list[str], mix: str | None, texts: list[str]) -> "LanguageModel":
     from seqkit.lm.kinds import read_interpolated
 
-    if [*paths, *texts].count("-") > 1:
-        raise typer.BadParameter("two inputs cannot both be standard input")
+    one_stdin(*paths, *texts)
     refuse_models(texts)
     return read_interpolated(paths, numbers(mix, float, "--mix"))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from seqkit.cli.arguments import NewModel
 from seqkit.cli.common import Device, Json, Precision, Seed, keep_inputs, report
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, refuse_models
 from seqkit.lm.rnn.options import MAX_LAYERS, RnnOptions
@@ -14,7 +15,7 @@ _BY_DATA = "[default: by the amount of text]"
 
 def train_rnn(
     texts: Texts,
-    out: Annotated[str, typer.Argument(metavar="OUT", help="The new model.")],
+    out: NewModel,
     dev: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="Held-out text, to choose the epoch. [default: up to 2 % of TEXT]"),
@@ -23,11 +24,15 @@ def train_rnn(
     keys: Keys = None,
     min_count: Annotated[int, typer.Option(min=1, help="Rarer words share one vector.")] = _DEFAULT.min_count,
     max_vocab: Annotated[int, typer.Option(min=1, help="The most words with a vector each.")] = _DEFAULT.max_vocab,
-    width: Annotated[int | None, typer.Option(min=4, max=4096, help=f"Of the vectors and layers. {_BY_DATA}")] = None,
+    width: Annotated[
+        int | None, typer.Option(min=4, max=4096, help=f"Units in the word vectors and layers. {_BY_DATA}")
+    ] = None,
     layers: Annotated[int, typer.Option(min=1, max=MAX_LAYERS, help="LSTM layers.")] = _DEFAULT.layers,
     epochs: Annotated[int | None, typer.Option(min=1, max=10_000, help=f"Passes over the text. {_BY_DATA}")] = None,
     dropout: Annotated[float | None, typer.Option(min=0, max=0.9, help=f"The share dropped. {_BY_DATA}")] = None,
-    learning_rate: Annotated[float, typer.Option(min=1e-6, max=1, help="At its peak.")] = _DEFAULT.learning_rate,
+    learning_rate: Annotated[
+        float, typer.Option(min=1e-6, max=1, help="The learning rate at its peak.")
+    ] = _DEFAULT.learning_rate,
     device: Device = "auto",
     precision: Precision = "auto",
     seed: Seed = 0,

@@ -1,6 +1,5 @@
 """`seqkit lm classes`, `train-trf` and `normalize`, which `lm` registers."""
 
-import logging
 import re
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seqkit.cli.common import Json, Seed, keep_inputs, report
+from seqkit.cli.arguments import NewModel
+from seqkit.cli.common import Json, Seed, keep_inputs, one_stdin, report
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, refuse_models
+from seqkit.errors import log
 from seqkit.lm.trf.options import (
     AIS_CHAINS,
     AIS_STEPS,
@@ -26,14 +27,13 @@ if TYPE_CHECKING:
 
     from seqkit.lm.common_words import CommonText
 
-log = logging.getLogger(__name__)
 
 MinCount = Annotated[int, typer.Option(min=1, help="Rarer words count as the unknown word.")]
 
 
 def classes(
     texts: Texts,
-    out: Annotated[str, typer.Argument(metavar="CLASSES", help="Output: on each line a word and its class.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The classes: on each line a word and its class.")],
     num_classes: Annotated[int, typer.Option(min=1, max=MAX_CLASSES, help="Classes to make.")] = NUM_CLASSES,
     num_iters: Annotated[int, typer.Option(min=1, help="The most passes over the words.")] = MAX_PASSES,
     min_count: MinCount = MIN_COUNT,
@@ -55,7 +55,7 @@ def classes(
 
 def train_trf(
     texts: Texts,
-    out: Annotated[str, typer.Argument(metavar="MODEL", help="The new model, e.g. trf.mdl.")],
+    out: NewModel,
     features: Annotated[
         str, typer.Option(metavar="TYPES", help="Feature types, among w, c, ws, cs, wsh, csh and cpw.")
     ] = "+".join(TrfOptions.features),
@@ -100,8 +100,7 @@ def train_trf(
 
     if classes and num_classes:
         raise typer.BadParameter("give either --classes or --num-classes")
-    if [*texts, classes, vocab, dev].count("-") > 1:
-        raise typer.BadParameter("only one input can be standard input")
+    one_stdin(*texts, classes, vocab, dev)
     types = tuple(re.findall(r"[^+,\s]+", features.lower()))
     options = TrfOptions(types, num_iters, num_samples, num_chains, learning_rate, decay_after, l2, max_words, seed)
     training.check_options(options)

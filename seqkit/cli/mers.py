@@ -1,6 +1,5 @@
 """`seqkit mers`: minimum entropy rate simplification of a model, and its curve."""
 
-import logging
 import math
 import sys
 from collections.abc import Mapping
@@ -9,19 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.common import Json, bundled, group, keep_inputs, report
-from seqkit.cli.lm_arguments import numbers
+from seqkit.cli.common import Json, bundled, group, is_stdout, keep_inputs, numbers, report
+from seqkit.errors import log
 
 if TYPE_CHECKING:
     from seqkit.mers.problem import Options
 
-log = logging.getLogger(__name__)
 app = group("Sharpen a model by minimum entropy rate simplification.")
 
 Model = Annotated[
     str,
     typer.Argument(
-        metavar="IN",
+        metavar="MODEL",
         help="A transition matrix or power spectrum as text; an n-gram model; a voice; a chain or machine from "
         "`seqkit causal`; or an AR model, HMM, HSMM, AR-HMM or intermediate-state model from `seqkit series`.",
     ),
@@ -60,7 +58,7 @@ def simplify(
         float | None, typer.Option(metavar="A", help="1 changes nothing, more sharpens, and less smooths.")
     ] = None,
     divergence: Annotated[
-        float | None, typer.Option(metavar="BITS", min=0, help="Go as far as this divergence rate from IN.")
+        float | None, typer.Option(metavar="BITS", min=0, help="Go as far as this divergence rate from MODEL.")
     ] = None,
     method: Annotated[Method, typer.Option(help="MERS, or one of its baselines.")] = "mers",
     threshold: Annotated[
@@ -91,7 +89,7 @@ def simplify(
         log.warning("the chain is reducible; the rates are those of the closed classes, in which it ends up")
     figures = search.summary(problem, method, setting, problem.unchanged(), after)
     problem.write(out, after.model)
-    with redirect_stdout(sys.stderr if out in ("-", "/dev/stdout") else sys.stdout):
+    with redirect_stdout(sys.stderr if is_stdout(out) else sys.stdout):
         report(_finite(figures) if as_json else figures, as_json)
 
 
@@ -105,8 +103,12 @@ def curve(
     ] = None,
     plot: Annotated[str | None, typer.Option(metavar="IMAGE", help="Draw the curves into X.png or X.svg.")] = None,
     method: Annotated[Method | None, typer.Option(help="Only this one. [default: all that the model has]")] = None,
-    alphas: Annotated[str | None, typer.Option(metavar="A,A", help="[default: 14 from 1 to 6]")] = None,
-    thresholds: Annotated[str | None, typer.Option(metavar="P,P", help="[default: 14 from 0 to 0.5]")] = None,
+    alphas: Annotated[
+        str | None, typer.Option(metavar="A,A", help="The alphas to try. [default: 14 from 1 to 6]")
+    ] = None,
+    thresholds: Annotated[
+        str | None, typer.Option(metavar="P,P", help="The thresholds to try. [default: 14 from 0 to 0.5]")
+    ] = None,
     divergences: Annotated[
         str | None, typer.Option(metavar="BITS,BITS", help="In their place, take every method to these divergences.")
     ] = None,
@@ -126,8 +128,6 @@ def curve(
     levels = numbers(thresholds, float, "--thresholds") if thresholds else search.THRESHOLDS
     if divergences:
         powers = levels = numbers(divergences, float, "--divergences")
-    if not powers or not levels:
-        raise typer.BadParameter("a list needs at least one number")
     if plot:
         from seqkit.plots.drawing import image_format
 

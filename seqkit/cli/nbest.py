@@ -1,6 +1,5 @@
 """`seqkit nbest`: import N-best lists, add scores to them, tune the scores' weights, and choose."""
 
-import logging
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -8,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit.cli import nbest_segments
-from seqkit.cli.common import Json, MaxSkipped, group, keep_inputs, report
-from seqkit.cli.lm_arguments import Mix, numbers
-from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.cli.arguments import Hyp
+from seqkit.cli.common import Json, MaxSkipped, group, keep_inputs, numbers, one_stdin, report
+from seqkit.cli.lm_arguments import Mix
+from seqkit.errors import MAX_SKIPPED, Tally, log
 
 if TYPE_CHECKING:
     from seqkit.rescoring.choosing import Judged
     from seqkit.rescoring.columns import Scorer
 
 app = group("Import, rescore and choose from N-best lists.")
-log = logging.getLogger(__name__)
 
 Lists = Annotated[str, typer.Argument(metavar="NBEST", help="N-best lists, as tab-separated text; or -.")]
 Ref = Annotated[str, typer.Argument(metavar="REF", help="References: Kaldi's `text`, a data directory, an MLF or trn.")]
@@ -28,11 +27,13 @@ def import_(
     lists: Annotated[
         str, typer.Argument(metavar="LISTS", help="Rows of key, rank, scores and words; Kaldi's lists; or an MLF.")
     ],
-    out: Annotated[str, typer.Argument(metavar="NBEST", help="The lists in our form.")] = "-",
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The lists in our form.")] = "-",
     words: Annotated[str | None, typer.Option(metavar="FILE", help="Kaldi's words.txt.")] = None,
-    acoustic_cost: Annotated[str | None, typer.Option(metavar="FILE", help="From Kaldi's nbest-to-linear.")] = None,
+    acoustic_cost: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The acoustic costs, from Kaldi's nbest-to-linear.")
+    ] = None,
     graph_cost: Annotated[
-        str | None, typer.Option("--graph-cost", "--lm-cost", metavar="FILE", help="Likewise.")
+        str | None, typer.Option("--graph-cost", "--lm-cost", metavar="FILE", help="The graph costs, from the same.")
     ] = None,
 ) -> None:
     """Convert other tools' lists, or put the rows of ours in order. Kaldi's costs are found beside its words.
@@ -49,7 +50,7 @@ def import_(
 @app.command()
 def score(
     nbest: Lists,
-    out: Annotated[str, typer.Argument(metavar="SCORED", help="The lists with more columns.")] = "-",
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The lists with more columns.")] = "-",
     lm: Annotated[
         list[str] | None, typer.Option("--lm", metavar="LM", help="A language model. Several are interpolated.")
     ] = None,
@@ -88,7 +89,7 @@ def score(
 def tune(
     nbest: Lists,
     ref: Ref,
-    out: Annotated[str, typer.Argument(metavar="WEIGHTS", help="On each line a column and its weight.")] = "-",
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The weights: on each line a column and its weight.")] = "-",
     columns: Annotated[str | None, typer.Option(metavar="A,B", help="Use only these. [default: all]")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,
@@ -101,7 +102,7 @@ def tune(
     from seqkit.rescoring.weights import write_weights
 
     if as_json and out == "-":
-        raise typer.BadParameter("with --json, give WEIGHTS a file")
+        raise typer.BadParameter("with --json, give OUT a file")
     _check([nbest, _text_of(ref)], out)
     wanted = [name.strip() for name in columns.split(",")] if columns else None
     tuned = tuning.tune(_judged(nbest, ref, max_skipped), wanted)
@@ -115,7 +116,7 @@ def tune(
 @app.command()
 def best(
     nbest: Lists,
-    hyp: Annotated[str, typer.Argument(metavar="HYP", help="The words, as Kaldi text.")] = "-",
+    hyp: Hyp = "-",
     weights: Annotated[
         str | None,
         typer.Option("--weights", metavar="WEIGHTS", help="A file, or such as score=1,lm=0.3. [default: take rank 1]"),
@@ -134,8 +135,8 @@ def best(
     from seqkit.rescoring.choosing import best_strings
     from seqkit.rescoring.weights import read_weights
 
-    if scale != scale or (mbr and not weights):
-        raise typer.BadParameter("--mbr needs --weights, and a number as --scale, to turn the scores into posteriors")
+    if mbr and not weights:
+        raise typer.BadParameter("--mbr needs --weights, to turn the scores into posteriors")
     _check([nbest, weights], hyp)
     chosen = best_strings(read_nbest(nbest), read_weights(weights) if weights else None, mbr=mbr, scale=scale)
     write_lines(hyp, (f"{key} {words}".rstrip() for key, words in chosen))
@@ -145,7 +146,7 @@ def best(
 def oracle(
     nbest: Lists,
     ref: Ref,
-    hyp: Annotated[str | None, typer.Argument(metavar="[HYP]", help="Write the closest hypotheses here.")] = None,
+    hyp: Annotated[str | None, typer.Argument(metavar="HYP", help="Write the closest hypotheses here.")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,
 ) -> None:
@@ -195,8 +196,7 @@ def _report(figures: dict, as_json: bool, text: str, out: str | None) -> None:
 
 
 def _check(inputs: list[str | None], out: str | None) -> None:
-    if inputs.count("-") > 1:
-        raise typer.BadParameter("only one input can be standard input")
+    one_stdin(*inputs)
     keep_inputs(inputs, [out])
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from seqkit.cli.arguments import Beam, Data, LexiconPath, Model, RetryBeam, Transforms
+from seqkit import defaults
+from seqkit.cli.arguments import Beam, Data, LexiconPath, Model, NewFolder, RetryBeam, Transforms
 from seqkit.cli.common import MaxSkipped
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
 
@@ -15,22 +16,20 @@ if TYPE_CHECKING:
     from seqkit.rescoring.columns import Scorer
     from seqkit.rescoring.segment_store import Aligned, Hypotheses
 
-Folder = Annotated[str, typer.Argument(metavar="DIR", help="The folder to write.")]
-
 
 def segments(
     model: Model,
     lexicon: LexiconPath,
     data: Data,
     nbest: Annotated[str, typer.Argument(metavar="NBEST", help="N-best lists of DATA's utterances; or -.")],
-    out: Folder,
+    out: NewFolder,
     segmentation: Annotated[
         Literal["own", "first", "reference"],
         typer.Option(help="Each hypothesis's own, that of its list's first, or the transcript's (an oracle)."),
     ] = "own",
     transforms: Transforms = None,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 100.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.SEGMENTS_RETRY_BEAM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Align each hypothesis, and make a vector of each phone, for `nbest score --classifier`.
@@ -49,13 +48,13 @@ def examples(
     model: Model,
     lexicon: LexiconPath,
     data: Data,
-    out: Folder,
+    out: NewFolder,
     negatives: Annotated[
         str | None, typer.Option(metavar="NBEST", help="Lists of DATA, whose wrong segments become negative examples.")
     ] = None,
     transforms: Transforms = None,
-    beam: Beam = 10.0,
-    retry_beam: RetryBeam = 100.0,
+    beam: Beam = defaults.ALIGN_BEAM,
+    retry_beam: RetryBeam = defaults.SEGMENTS_RETRY_BEAM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Align the transcripts, and make a labelled vector of each phone, for `classify train`.

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from seqkit.cli.common import single
+from seqkit.cli.arguments import Key, NewImage
+from seqkit.cli.common import Channel, single
 
 app = single()
 
@@ -12,8 +13,8 @@ app = single()
 @app.command()
 def plot(
     source: Annotated[str, typer.Argument(metavar="INPUT", help="Audio, a data directory or a table of matrices.")],
-    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Output: X.png or X.svg.")],
-    key: Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")] = None,
+    image: NewImage,
+    key: Key = None,
     ctm: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Add a tier of labels; may be repeated.")
     ] = None,
@@ -24,7 +25,7 @@ def plot(
     frame_shift: Annotated[
         float | None, typer.Option(min=0.01, max=10_000, help="Of features and pitch, in ms. [default: 10]")
     ] = None,
-    channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
+    channel: Channel = None,
 ) -> None:
     """Draw a spectrogram or features, with pitch and alignments below.
 

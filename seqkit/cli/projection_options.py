@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.arguments import parse_columns
 from seqkit.cli.common import bundled
 
@@ -18,10 +19,10 @@ Smoothing = Annotated[
 
 def input_options(
     norm_means: Annotated[
-        bool | None, typer.Option(help="Subtract each speaker's mean. [default: as before; at first yes]")
+        bool | None, typer.Option(help="Subtract each speaker's mean. [default: as in PREVIOUS, or else yes]")
     ] = None,
     norm_vars: Annotated[
-        bool | None, typer.Option(help="Normalise their variances too. [default: as before; at first no]")
+        bool | None, typer.Option(help="Normalise each speaker's variances too. [default: as in PREVIOUS, or else no]")
     ] = None,
     columns: Annotated[
         str | None, typer.Option(metavar="LIST", help="Read only these columns of the features, e.g. 13-25.")
@@ -37,12 +38,14 @@ def kernel_options(
         Literal["poly", "rbf"], typer.Option(help="Kernel PCA: (gamma x.y + coef0)^degree, or exp(-gamma |x-y|^2).")
     ] = "poly",
     gamma: Annotated[float | None, typer.Option(help="The kernel's scale. [default: 1 / dimensions]")] = None,
-    degree: Annotated[int, typer.Option(min=1, max=10, help="Of the polynomial.")] = 2,
-    coef0: Annotated[float, typer.Option(min=0, help="Its constant term.")] = 1.0,
+    degree: Annotated[int, typer.Option(min=1, max=10, help="The polynomial's degree.")] = defaults.DEGREE,
+    coef0: Annotated[float, typer.Option(min=0, help="The polynomial's constant.")] = defaults.COEF0,
     landmarks: Annotated[
         int | None, typer.Option(min=2, max=10_000, help="Frames to compare with. [default: 500; all of up to 2000]")
     ] = None,
-    max_frames: Annotated[int, typer.Option(min=2, help="Frames sampled to estimate kernel PCA.")] = 200_000,
+    max_frames: Annotated[
+        int, typer.Option(min=2, help="Frames sampled to estimate kernel PCA.")
+    ] = defaults.KPCA_MAX_FRAMES,
     standardise: Annotated[bool, typer.Option(help="Give the kernel columns of mean 0 and variance 1.")] = True,
 ) -> "KernelOptions":
     from seqkit.similarity.vectors import Kernel
@@ -56,7 +59,7 @@ def projection_options(
     kernel_pca: "KernelOptions",
     projection: Annotated[Literal["lda", "hlda", "pca", "kpca"], typer.Option(help="How to project.")] = "lda",
     mllt: Annotated[bool, typer.Option(help="Rotate the result to suit diagonal Gaussians.")] = True,
-    smoothing: Smoothing = 3000.0,
+    smoothing: Smoothing = defaults.HLDA_SMOOTHING,
 ) -> "Projection":
     from seqkit.pipelines.projections import Projection
 

@@ -35,9 +35,7 @@ def _names(ctx: typer.Context) -> list[str]:
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )
 def recipe(
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="[RECIPE ARGUMENT...]", show_default=False, autocompletion=_names)
-    ] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="RECIPE ARGUMENT...", autocompletion=_names)] = None,
     copy: Annotated[str | None, typer.Option(metavar="FOLDER", help="Copy the recipes there, to be edited.")] = None,
 ) -> None:
     """Run a shipped recipe with this seqkit, or with no arguments list them. `seqkit recipe asr.sh --help` says more.

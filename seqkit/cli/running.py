@@ -39,6 +39,7 @@ def run_command(name: str, args: list[str]) -> int:
     with _messages(title):
         try:
             command = typer.main.get_command(app)
+            _restyle(command)
             if not app.registered_callback and name not in PASSING_ON:
                 args = _kaldi_style(args, command)
                 command.params += shared_options()
@@ -56,6 +57,13 @@ def run_command(name: str, args: list[str]) -> int:
         except MemoryError:
             log.error("out of memory; give the job more, or split its input")
     return 1
+
+
+def _restyle(command: Any) -> None:
+    def later(name: str) -> Any:  # most runs show no help, and need not load its module
+        return lambda *args: getattr(importlib.import_module("seqkit.cli.help"), name)(command, *args)
+
+    command.format_help, command.collect_usage_pieces = later("format_help"), later("usage")
 
 
 def shared_options() -> list[TyperOption]:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, group, keep_inputs, report
+from seqkit import defaults
+from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, group, keep_inputs, one_stdin, report
 from seqkit.cli.score_boundaries import boundaries
 from seqkit.cli.score_voice import mcd, pitch
 from seqkit.errors import MAX_SKIPPED, InputError
@@ -33,8 +34,7 @@ class _Scorer(NamedTuple):
     def read(self, ref: str, *hyps: str) -> "list[Source]":
         from seqkit.scoring.forms import Source
 
-        if [ref, *hyps].count("-") > 1:
-            raise typer.BadParameter("only one input can be standard input")
+        one_stdin(ref, *hyps)
         return [Source.read(_path(ref), self.forms[0]), *(Source.read(_path(hyp), self.forms[1]) for hyp in hyps)]
 
     def score(self, ref: "Source", hyp: "Source", mode: "Mode" = "all") -> "tuple[WordErrors, dict[str, str] | None]":
@@ -64,8 +64,8 @@ def _scorer(
     costs: Annotated[
         Literal["kaldi", "sclite"] | None, typer.Option(help="Align as this does. [default: sclite for NIST's REF]")
     ] = None,
-    ref_format: Annotated[Form | None, typer.Option(help="[default: by its name or content]")] = None,
-    hyp_format: Annotated[Form | None, typer.Option(help="[default: by its name or content]")] = None,
+    ref_format: Annotated[Form | None, typer.Option(help="Of REF. [default: by its name or content]")] = None,
+    hyp_format: Annotated[Form | None, typer.Option(help="Of HYP. [default: by its name or content]")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> _Scorer:
     rules = {"characters": cer, "ignore_case": ignore_case, "exact": exact, "optional": optional}
@@ -82,7 +82,7 @@ def wer(
     by_speaker: BySpeaker = False,
     aligned: Annotated[str | None, typer.Option(metavar="FILE", help="Write the aligned words to FILE, or -.")] = None,
     bootstrap: Annotated[bool, typer.Option("--bootstrap", help="Add a 95 % interval.")] = False,
-    replications: Replications = 10_000,
+    replications: Replications = defaults.REPLICATIONS,
     seed: Seed = 0,
     mode: Annotated[
         Literal["all", "present", "strict"],
@@ -127,7 +127,7 @@ def compare(
     scorer: _Scorer,
     utt2spk: Annotated[str | None, typer.Option(metavar="FILE", help="Test over these speakers.")] = None,
     by_speaker: BySpeaker = False,
-    replications: Replications = 10_000,
+    replications: Replications = defaults.REPLICATIONS,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.common import Json, Seed, group, keep_inputs, report
+from seqkit.cli.arguments import NewModel
+from seqkit.cli.common import Json, Seed, group, keep_inputs, one_stdout, only_given, report
 from seqkit.cli.series_options import with_model_options, with_reading
 from seqkit.series.kinds import KINDS, model_class
 from seqkit.series.options import LENGTH, MAX_LENGTH, flag
@@ -25,10 +26,10 @@ KindName: Any = Literal[tuple(KINDS)]
 @with_model_options
 def train(
     data: Data,
-    out: Annotated[str, typer.Argument(metavar="MODEL", help="The model to write.")],
+    out: NewModel,
     options: dict[str, Any],
     reading: "Reading",
-    kind: Annotated[KindName, typer.Option(help="Of model.")] = "hmm",
+    kind: Annotated[KindName, typer.Option(help="The kind of model.")] = "hmm",
     states_from: Annotated[
         str | None, typer.Option(metavar="FILE", help="A state for each sample, from which to start.")
     ] = None,
@@ -76,10 +77,9 @@ def score(
     from seqkit.series import files, inputs, tasks
 
     keep_inputs([model, data, reading.labels], [out, scores])
-    if [out, scores].count("-") + as_json > 1:
-        raise typer.BadParameter("only one output can go to standard output")
+    one_stdout(out, scores, as_json=as_json)
     loaded = files.load(model)
-    changes = {name: value for name, value in (("particles", particles), ("seed", seed)) if value is not None}
+    changes = only_given(particles=particles, seed=seed)
     for member in files.members(loaded):
         _refuse_others(changes, type(member), member.kind)
         vars(member).update(type(member)(**member.options | changes).options)
@@ -125,11 +125,9 @@ def sample(
     from seqkit.series import files, inputs, tasks
 
     keep_inputs([model, states_from], [out, write_states])
-    if out == write_states:
-        raise typer.BadParameter("only one output can go to standard output")
+    one_stdout(out, write_states)
     chosen = tasks.choose_class(files.load(model), label)
-    given = {"path": states_from, "mean_only": mean_only or None, "output_noise": output_noise, "start": start}
-    choices = {name: value for name, value in given.items() if value is not None}
+    choices = only_given(path=states_from, mean_only=mean_only or None, output_noise=output_noise, start=start)
     _refuse_others(choices, chosen.sample, chosen.kind)
     paths = inputs.read_paths(states_from) if states_from else None
     values, taken = tasks.draw(chosen, length, count, seed, paths, choices)
@@ -154,8 +152,7 @@ def states(
     from seqkit.series import files, inputs, tasks
 
     keep_inputs([model, data, reading.labels], [out, posteriors])
-    if out == posteriors:
-        raise typer.BadParameter("only one output can go to standard output")
+    one_stdout(out, posteriors)
     loaded = files.load(model)
     known = inputs.read_data(data, tasks.reading_for(loaded, reading))
     paths = tasks.decode(loaded, known, "predict")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.classify import Header, LabelColumn
-from seqkit.cli.common import MaxSkipped, bundled
+from seqkit.cli.common import Channel, MaxSkipped, bundled, only_given
+from seqkit.cli.sheet_options import Header, LabelColumn
 from seqkit.errors import MAX_SKIPPED
 from seqkit.series.kinds import KINDS
 from seqkit.series.options import MAX_GAP
@@ -33,7 +33,7 @@ def _reading(
     ] = MAX_GAP,
     header: Header = None,
     labels: Annotated[str | None, typer.Option(metavar="FILE", help="Table: each key with its class.")] = None,
-    channel: Annotated[int | None, typer.Option(min=0, help="Of the audio, from 0.")] = None,
+    channel: Channel = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> "Reading":
     given = dict(locals())
@@ -43,7 +43,7 @@ def _reading(
 
 
 def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    return only_given(**options)
 
 
 def _model_parameters() -> list[inspect.Parameter]:

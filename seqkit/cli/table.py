@@ -13,7 +13,7 @@ from seqkit.errors import MAX_SKIPPED, InputError, Tally
 app = group("Copy, inspect and subset Kaldi archives.")
 
 Table = Annotated[str, typer.Argument(metavar="TABLE", help="Input, e.g. scp:feats.scp, x.ark or a folder.")]
-Output = Annotated[str, typer.Argument(metavar="OUTPUT", help="Output, e.g. ark,scp:x.ark,x.scp, x.npz or ark,t:-.")]
+Output = Annotated[str, typer.Argument(metavar="OUT", help="Output, e.g. ark,scp:x.ark,x.scp, x.npz or ark,t:-.")]
 Kind = Annotated[
     Literal["matrix", "vector", "integers", "posterior", "tokens", "audio"] | None,
     typer.Option(help="What the entries must be. It settles how text such as `1 2 3` is read."),
@@ -27,7 +27,7 @@ def copy(
     compress: Annotated[bool, typer.Option(help="Store matrices in Kaldi's or HTK's lossy compressed form.")] = False,
     compression_method: Annotated[int, typer.Option(min=1, max=7, help="Kaldi's method, with --compress.")] = 1,
     htk_kind: Annotated[
-        str | None, typer.Option(metavar="KIND", help="OUTPUT is a folder of HTK files of this kind, e.g. USER.")
+        str | None, typer.Option(metavar="KIND", help="OUT is a folder of HTK files of this kind, e.g. USER.")
     ] = None,
     htk_period: Annotated[
         float | None,
@@ -50,7 +50,7 @@ def copy(
         from seqkit.io.htk_folder import write_htk_folder
 
         if output == "-" or re.match(r"(ark|scp)[\w,]*:", output):
-            raise typer.BadParameter("with --htk-kind, OUTPUT is a folder")
+            raise typer.BadParameter("with --htk-kind, OUT is a folder")
         kind, htk_kind = "matrix", htk_kind + "_C" * compress + "_K" * htk_checksum
         writer = write_htk_folder(output, htk_kind, htk_period and htk_period / 1000)
     elif htk_period or htk_checksum:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from seqkit.cli.arguments import Alignments, Data, Dim, Model, NewModel, Splice, Transforms
-from seqkit.cli.common import MaxSkipped, Seed, bundled, group
-from seqkit.cli.feature_options import AllowUpsample, Channel, build, with_options
+from seqkit import defaults
+from seqkit.cli.arguments import Alignments, Data, Dim, Feats, Model, NewModel, Splice, Transforms
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, Seed, bundled, group
+from seqkit.cli.feature_options import build, with_options
 from seqkit.cli.projection_options import Smoothing, kernel_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
@@ -22,15 +23,14 @@ if TYPE_CHECKING:
 
 app = group("Estimate feature and model transforms.")
 
-NewMatrix = Annotated[str, typer.Argument(metavar="MATRIX", help="Output, as a Kaldi matrix file.")]
-Feats = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
+NewMatrix = Annotated[str, typer.Argument(metavar="OUT", help="The matrix to write, in Kaldi's form.")]
 
 
 @app.command()
 def pca(
     feats: Feats,
     out: NewMatrix,
-    dim: Dim = 40,
+    dim: Dim = defaults.DIM,
     normalize_variance: Annotated[bool, typer.Option(help="Scale each component to unit variance.")] = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -50,7 +50,7 @@ def kpca(
     feats: Feats,
     out: Annotated[str, typer.Argument(metavar="OUT", help="Output, for `seqkit feats transform`.")],
     options: "KernelOptions",
-    dim: Dim = 40,
+    dim: Dim = defaults.DIM,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -84,8 +84,8 @@ def lda(
     data: Data,
     alignments: Alignments,
     out: NewMatrix,
-    splice: Splice = 3,
-    dim: Dim = 40,
+    splice: Splice = defaults.SPLICE,
+    dim: Dim = defaults.DIM,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Find the projection of normalised, spliced features that best parts the model's states.
@@ -110,12 +110,12 @@ def hlda(
     alignments: Alignments,
     out: NewMatrix,
     splice: Splice = 0,
-    dim: Dim = 39,
-    smoothing: Smoothing = 3000.0,
-    num_iters: Annotated[int, typer.Option(min=0, max=10_000, help="Iterations; 0 gives LDA.")] = 50,
+    dim: Dim = defaults.HLDA_DIM,
+    smoothing: Smoothing = defaults.HLDA_SMOOTHING,
+    num_iters: Annotated[int, typer.Option(min=0, max=10_000, help="Iterations; 0 gives LDA.")] = defaults.HLDA_ITERS,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
-    """Like lda, but each state has its own covariance, and the features have deltas unless spliced.
+    """Find a projection as LDA does, but with a covariance for each state. Features have deltas unless spliced.
 
     Example: seqkit transform hlda --dim 39 tri.mdl exp/train ark:ali.ark hlda.mat
     """
@@ -165,7 +165,7 @@ def fmllr(
     model: Model,
     data: Data,
     alignments: Alignments,
-    out: Annotated[str, typer.Argument(metavar="TRANSFORMS", help="Output: a matrix for each speaker.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="A table with a matrix for each speaker.")],
     transforms: Annotated[str | None, typer.Option(metavar="TABLE", help="An earlier estimate, to improve on.")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -222,15 +222,15 @@ def mllr(
 @app.command()
 @with_options(*KINDS.values())
 def vtln(
-    data: Annotated[str, typer.Argument(metavar="IN", help="A data directory with audio.")],
-    out: Annotated[str, typer.Argument(metavar="OUT", help="The data directory to write; it may be IN.")],
+    data: Annotated[str, typer.Argument(metavar="DATA", help="A data directory with audio.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The data directory to write; it may be DATA.")],
     like: Annotated[
         str | None, typer.Option(metavar="PATH", help="Warp new speakers to suit an earlier OUT, or a model of one.")
     ] = None,
     kind: Annotated[
         str | None, typer.Option("--kind", metavar="KIND", help="As for `seqkit data features`. [default: mfcc]")
     ] = None,
-    channel: Channel = -1,
+    channel: Channel = None,
     allow_upsample: AllowUpsample = False,
     jobs: Jobs = 1,
     cmd: Cmd = None,
@@ -255,7 +255,7 @@ def vtln(
         data,
         out,
         read_warped_source(like) if like else build(kind or "mfcc", given, for_models=True),
-        channel=None if channel < 0 else channel,
+        channel=channel,
         allow_upsample=allow_upsample,
         shards=Shards(jobs, cmd, Path(out)),
         max_skipped=max_skipped,

@@ -4,9 +4,20 @@ from typing import Annotated, Any
 
 import typer
 
-from seqkit.cli.common import MaxSkipped, Seed, group, keep_inputs, progress
-from seqkit.cli.feature_options import AllowUpsample, Channel, with_options
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.cli.arguments import Audio, Key, NewImage, NewSpeech
+from seqkit.cli.common import (
+    AllowUpsample,
+    Channel,
+    MaxSkipped,
+    Seed,
+    as_usage,
+    group,
+    keep_inputs,
+    one_stdout,
+    progress,
+)
+from seqkit.cli.feature_options import with_options
+from seqkit.errors import MAX_SKIPPED, Tally
 from seqkit.tube.options import Modulation, Polarity, Request, TubeOptions
 
 app = group("Fit the probabilistic acoustic tube: pitch, glottal closures, voice and breath.")
@@ -15,8 +26,8 @@ app = group("Fit the probabilistic acoustic tube: pitch, glottal closures, voice
 @app.command()
 @with_options(TubeOptions)
 def analyze(
-    audio: Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")],
-    output: Annotated[str, typer.Argument(metavar="PARAMETERS", help="Output, e.g. params.ark or ark,t:-.")],
+    audio: Audio,
+    output: Annotated[str, typer.Argument(metavar="OUT", help="The parameters, e.g. params.ark or ark,t:-.")],
     closures: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write each key and its glottal closures, in seconds.")
     ] = None,
@@ -34,7 +45,7 @@ def analyze(
         Modulation, typer.Option(help="Within a frame: none (PAT2), one for all harmonics, or random (PAT3).")
     ] = Request.modulation,
     polarity: Annotated[Polarity, typer.Option(help="Positive if closures point down.")] = Request.polarity,
-    channel: Channel = -1,
+    channel: Channel = None,
     allow_upsample: AllowUpsample = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     *,
@@ -51,19 +62,16 @@ def analyze(
 
     Example: seqkit tube analyze --closures closures.txt corpus/wav params.ark
     """
-    try:
+    with as_usage():
         options = TubeOptions(**given)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
     places = {name: out for name, out in (("voiced", voiced), ("breath", breath), ("enhanced", enhanced)) if out}
     outputs = [output, cepstra, closures, *places.values()]
     keep_inputs([audio], outputs)
-    if sum(out == "-" or out.endswith(":-") for out in outputs if out) > 1:
-        raise typer.BadParameter("only one output can go to standard output; name files for the others")
+    one_stdout(*outputs)
     from seqkit.frontend.extraction import Extraction, audio_of
     from seqkit.pipelines.tube import Outputs, fit_all, sparing, write_fits
 
-    job, tally = Extraction(options, None if channel < 0 else channel, allow_upsample), Tally(max_skipped)
+    job, tally = Extraction(options, channel, allow_upsample), Tally(max_skipped)
     request = Request(modulation=modulation, polarity=polarity, parts=tuple(places))
     fits = fit_all(sparing(audio_of(audio, max_skipped), places.values()), job, request, tally)
     write_fits(progress(fits, "Fitting"), Outputs(output, cepstra, closures, places), tally)
@@ -72,7 +80,7 @@ def analyze(
 @app.command()
 def synthesize(
     parameters: Annotated[str, typer.Argument(metavar="PARAMETERS", help="From `tube analyze`, e.g. params.ark.")],
-    output: Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav, or e.g. ark:-.")],
+    output: NewSpeech,
     pitch_scale: Annotated[float, typer.Option(min=0.25, max=4, help="Factor on F0.")] = 1.0,
     breath_scale: Annotated[
         float, typer.Option(min=0, max=100, help="Factor on the amplitude of the breath in voiced frames.")
@@ -106,12 +114,12 @@ def synthesize(
 def plot(
     audio: Annotated[str, typer.Argument(metavar="AUDIO", help="What was analysed.")],
     parameters: Annotated[str, typer.Argument(metavar="PARAMETERS", help="From `tube analyze`, e.g. params.ark.")],
-    image: Annotated[str, typer.Argument(metavar="IMAGE", help="Output: X.png or X.svg.")],
-    key: Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")] = None,
+    image: NewImage,
+    key: Key = None,
     time: Annotated[
         float | None, typer.Option(min=0, help="Of the frame, in seconds. [default: the most surely voiced]")
     ] = None,
-    channel: Channel = -1,
+    channel: Channel = None,
 ) -> None:
     """Draw the fit around one frame: pitch, waveform and closures, spectrum, vocal tract and glottis.
 
@@ -121,4 +129,4 @@ def plot(
     from seqkit.plots.tube_fit import draw_fit, read_fit
 
     image_format(image)
-    draw_fit(*read_fit(audio, parameters, key, None if channel < 0 else channel), image, time)
+    draw_fit(*read_fit(audio, parameters, key, channel), image, time)

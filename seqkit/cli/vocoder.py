@@ -1,12 +1,13 @@
 """`seqkit vocoder`: speech to parameters and back."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from seqkit.cli.common import MaxSkipped, Seed, group, progress
-from seqkit.cli.feature_options import AllowUpsample, Channel
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit import defaults
+from seqkit.cli.arguments import Audio, Filter, NewSpeech
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, Seed, as_usage, group, progress
+from seqkit.errors import MAX_SKIPPED, Tally
 from seqkit.features.options import TRACKERS
 
 app = group("Turn speech into vocoder parameters and back.")
@@ -14,17 +15,17 @@ app = group("Turn speech into vocoder parameters and back.")
 
 @app.command()
 def analyze(
-    audio: Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")],
-    output: Annotated[str, typer.Argument(metavar="PARAMETERS", help="Output, e.g. params.ark or ark:-.")],
+    audio: Audio,
+    output: Annotated[str, typer.Argument(metavar="OUT", help="The parameters, e.g. params.ark or ark:-.")],
     sample_frequency: Annotated[
         int | None, typer.Option(metavar="HZ", help="Resample to this rate.  [default: the audio's]")
     ] = None,
-    frame_shift: Annotated[float, typer.Option(help="Step between frames, in ms.")] = 5.0,
-    order: Annotated[int, typer.Option(help="Mel-cepstral coefficients after c0.")] = 39,
+    frame_shift: Annotated[float, typer.Option(help="Step between frames, in ms.")] = defaults.VOCODER_FRAME_SHIFT,
+    order: Annotated[int, typer.Option(help="Mel-cepstral coefficients after c0.")] = defaults.VOCODER_ORDER,
     tracker: Annotated[str, typer.Option(metavar="NAME", help=f"Finds F0: one of {', '.join(TRACKERS)}.")] = "nccf",
-    min_f0: Annotated[float, typer.Option(help="Lowest F0, in Hz.")] = 50.0,
-    max_f0: Annotated[float, typer.Option(help="Highest F0, in Hz.")] = 600.0,
-    channel: Channel = -1,
+    min_f0: Annotated[float, typer.Option(help="Lowest F0, in Hz.")] = defaults.VOCODER_MIN_F0,
+    max_f0: Annotated[float, typer.Option(help="Highest F0, in Hz.")] = defaults.VOCODER_MAX_F0,
+    channel: Channel = None,
     allow_upsample: AllowUpsample = False,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -36,7 +37,7 @@ def analyze(
     from seqkit.io.tables import write_table
     from seqkit.synthesis.analysis import AnalysisOptions, analyze_all
 
-    try:
+    with as_usage():
         options = AnalysisOptions(
             sample_frequency=sample_frequency,
             frame_shift=frame_shift,
@@ -45,11 +46,9 @@ def analyze(
             min_f0=min_f0,
             max_f0=max_f0,
         )
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
     with write_table(output) as out, Tally(max_skipped) as tally:
-        entries, chosen = audio_of(audio, max_skipped), None if channel < 0 else channel
-        results = analyze_all(entries, options, tally, channel=chosen, allow_upsample=allow_upsample)
+        entries = audio_of(audio, max_skipped)
+        results = analyze_all(entries, options, tally, channel=channel, allow_upsample=allow_upsample)
         for key, matrix in progress(results, "Analysing"):
             out[key] = matrix
             tally.done += 1
@@ -58,10 +57,8 @@ def analyze(
 @app.command()
 def synthesize(
     parameters: Annotated[str, typer.Argument(metavar="PARAMETERS", help="From `vocoder analyze`, e.g. params.ark.")],
-    output: Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav, or e.g. ark:-.")],
-    method: Annotated[
-        Literal["world", "mlsa"], typer.Option("--filter", help="A filter for each period, or SPTK's recursive one.")
-    ] = "world",
+    output: NewSpeech,
+    filter: Filter = "world",
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -75,5 +72,5 @@ def synthesize(
     from seqkit.synthesis import waveform
     from seqkit.synthesis.parameters import read_parameters
 
-    speak, tally = partial(waveform.synthesize, method=method, seed=seed), Tally(max_skipped)
+    speak, tally = partial(waveform.synthesize, filter=filter, seed=seed), Tally(max_skipped)
     write_each(speak, progress(read_parameters(parameters, tally), "Synthesising"), output, tally)

@@ -1,10 +1,12 @@
 """`seqkit voice`: train a voice and make it speak; and then the pieces of both."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli import voice_steps
+from seqkit.cli.arguments import Filter, NewSpeech
 from seqkit.cli.common import MaxSkipped, bundled, group, keep_inputs, progress
 from seqkit.cli.voice_options import (
     Epochs,
@@ -42,7 +44,7 @@ def train(
         int | None, typer.Option(metavar="HZ", help="Of the voice. [default: the recordings' lowest, at most 16000]")
     ] = None,
     hmm: Hmm = False,
-    mge_epochs: Epochs = 2,
+    mge_epochs: Epochs = defaults.MGE_EPOCHS,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Build a voice from recordings and transcripts. It labels and analyses them, unless it is given the results.
@@ -71,9 +73,9 @@ def train(
 def say(
     voice: VoicePath,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A Kaldi text file; prose, if OUT is one file; or -.")],
-    out: Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav or -, or e.g. ark:-.")],
+    out: NewSpeech,
     controls: "Controls",
-    method: Annotated[Literal["world", "mlsa"], typer.Option("--filter", help="The vocoder's filter.")] = "world",
+    filter: Filter = "world",
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Speak. A voice that was trained on HTS labels takes a label file, or a folder of them, as its TEXT.
@@ -88,7 +90,7 @@ def say(
     speaker, prose = read_voice(voice), out == "-" or out.lower().endswith(".wav")
     with write_waves(out) as put, Tally(max_skipped) as tally:
         script = read_script(speaker, text, tally, prose=prose)
-        for key, wave in speak(speaker, progress(script, "Speaking"), controls, method):
+        for key, wave in speak(speaker, progress(script, "Speaking"), controls, filter):
             put(key, wave)
 
 

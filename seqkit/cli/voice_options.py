@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.common import Seed
 
 if TYPE_CHECKING:
@@ -44,10 +45,12 @@ def spelling_options(
 
 
 def clustering_options(
-    trees: Annotated[int, typer.Option(min=1, max=64, help="For each state and stream; they are averaged.")] = 8,
+    trees: Annotated[
+        int, typer.Option(min=1, max=64, help="Decision trees for each state and stream; they are averaged.")
+    ] = defaults.TREES,
     mdl_factor: Annotated[
         float, typer.Option(min=0, max=1000, help="Weight of a leaf's description length: more, fewer leaves.")
-    ] = 0.5,
+    ] = defaults.MDL_FACTOR,
     seed: Seed = 0,
 ) -> "Clustering":
     from seqkit.synthesis.clustering import Clustering
@@ -62,7 +65,8 @@ def controls_options(
         float, typer.Option(min=0, max=4, help="Factor on the pitch's movements: 0 is a monotone.")
     ] = 1.0,
     global_variance: Annotated[
-        float, typer.Option(min=0, max=2, help="0 for none; 1 gives the speaker's own variance.")
+        float,
+        typer.Option(min=0, max=2, help="Against over-smoothing: 0 for none; 1 gives the speaker's own variance."),
     ] = 1.0,
     postfilter: Annotated[float, typer.Option(min=0, max=1, help="Sharpening of the formants: 0 for none.")] = 0.0,
     temperature: Annotated[

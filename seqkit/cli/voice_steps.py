@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, keep_inputs, progress, report
+from seqkit import defaults
+from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, is_stdout, keep_inputs, progress, report
 from seqkit.cli.voice_options import (
     Epochs,
     Hmm,
@@ -31,7 +32,7 @@ def labels(
         str,
         typer.Argument(metavar="INPUT", help="A data directory or festvox folder, a Kaldi text file, or HTS labels."),
     ],
-    out: Annotated[str, typer.Argument(metavar="LABELS", help="Output, e.g. labels.ark.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The labels, e.g. labels.ark.")],
     spelling: "Spelling",
     write_language: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the front end, which `init` needs.")
@@ -110,7 +111,7 @@ def reestimate(
     labels: LabelTable,
     parameters: ParameterTable,
     out: NewVoice,
-    num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = 3,
+    num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = defaults.VOICE_ITERS,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
     """Re-estimate all streams and durations by semi-Markov forward-backward.
@@ -145,7 +146,7 @@ def mge(
     labels: LabelTable,
     parameters: ParameterTable,
     out: NewVoice,
-    epochs: Epochs = 2,
+    epochs: Epochs = defaults.MGE_EPOCHS,
     seed: Seed = 0,
     max_skipped: MaxSkipped = MAX_SKIPPED,
 ) -> None:
@@ -162,7 +163,7 @@ def mge(
 def generate(
     voice: VoicePath,
     labels: LabelTable,
-    out: Annotated[str, typer.Argument(metavar="PARAMETERS", help="Output for `vocoder synthesize`, e.g. ark:-.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The parameters for `vocoder synthesize`, e.g. ark:-.")],
     controls: "Controls",
     keep_times: Annotated[bool, typer.Option("--keep-times", help="Give each phone its label's length.")] = False,
     score_durations: Annotated[
@@ -175,7 +176,7 @@ def generate(
     Example: seqkit voice generate voice.mdl labels.ark ark:- | seqkit vocoder synthesize ark:- speech
     """
     keep_inputs([voice, labels], [out])
-    if (score_durations or as_json) and (out == "-" or out.endswith(":-")):
+    if (score_durations or as_json) and is_stdout(out):
         raise typer.BadParameter("the figures go to standard output, so write the parameters to a file")
     from seqkit.io.tables import write_table
     from seqkit.native.threads import ordered_map

@@ -18,7 +18,7 @@ from seqkit.io.text import read_lines
 
 log = logging.getLogger(__name__)
 
-Speakers = Literal["auto", "folder", "prefix", "one", "none"]
+Speakers = Literal["auto", "folder", "prefix", "one", "file"]
 Transcript = tuple[str, str, list[str]]  # key, where it stands, words
 
 _PROMPT = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
@@ -136,7 +136,7 @@ def untimed(lines: list[list[str]], path: str) -> list[list[str]]:
 def _speakers(folder: str, audio: dict[str, str], rule: Speakers) -> dict[str, str] | None:
     parents = {key: os.path.dirname(os.path.abspath(path)) for key, path in audio.items()}
     distinct = set(parents.values())
-    if rule == "none" or (rule == "auto" and len(distinct) == 1):
+    if rule == "file" or (rule == "auto" and len(distinct) == 1):
         return None
     if rule == "prefix":
         return {key: re.split(r"(?<=.)[-_]", key)[0] for key in audio}

@@ -53,16 +53,16 @@ class G2pModel:
         self._said = [()] * FIRST_GRAPHONE + [phones for _, phones in graphones]
         self._stresses = np.array([count_stresses(phones) for phones in self._said])
 
-    def guess(self, words: Iterable[str], nbest: int = 1) -> list[list[Guess]]:
-        """Up to `nbest` pronunciations for each word, the likeliest first.
+    def guess(self, words: Iterable[str], count: int = 1) -> list[list[Guess]]:
+        """Up to `count` pronunciations for each word, the likeliest first.
 
         Letters that the model cannot read (see `unreadable`) are passed over. A word has no guess if it has no other
         letters, only silent ones, or more than `MAX_LETTERS`.
         """
-        spellings, width = [self._spell(word) for word in words], max(WIDTH, 8 * nbest)
+        spellings, width = [self._spell(word) for word in words], max(WIDTH, 8 * count)
         size = max(1, _BATCH // width)
         batches = (spellings[start : start + size] for start in range(0, len(spellings), size))
-        return list(chain.from_iterable(ordered_map(lambda batch: self._guess(batch, nbest, width), batches)))
+        return list(chain.from_iterable(ordered_map(lambda batch: self._guess(batch, count, width), batches)))
 
     def unreadable(self, word: str) -> list[str]:
         """The letters of `word` that the model has not seen, even without their accents or in another case."""
@@ -100,16 +100,16 @@ class G2pModel:
         letters = "".join([c if c in known else stand_in(c, known) for c in spell(word, self.cased)])
         return letters if len(letters) <= MAX_LETTERS else ""
 
-    def _guess(self, spellings: list[str], nbest: int, width: int) -> list[list[Guess]]:
+    def _guess(self, spellings: list[str], count: int, width: int) -> list[list[Guess]]:
         lengths = np.array([len(letters) for letters in spellings])
         choices = np.array([self._tokens[c] for letters in spellings for c in reversed(letters)], np.int64)
-        paths = search(self.backward, choices.reshape(-1, 2), lengths, width, BEAM + 2 * math.log10(nbest))
+        paths = search(self.backward, choices.reshape(-1, 2), lengths, width, BEAM + 2 * math.log10(count))
         ends = np.cumsum(np.repeat(lengths + 1, paths.found))
         starts, tokens = np.append(0, ends[:-1]), reverse_words(paths.tokens)
         scores = self._rescore(paths._replace(tokens=tokens), starts)
         listed = tokens.tolist()
         scored = zip(scores.tolist(), map(listed.__getitem__, map(slice, starts.tolist(), ends.tolist())), strict=True)
-        return [self._best(list(islice(scored, found)), nbest) for found in paths.found.tolist()]
+        return [self._best(list(islice(scored, found)), count) for found in paths.found.tolist()]
 
     def _rescore(self, paths: Paths, starts: np.ndarray) -> np.ndarray:
         """The log10 score of each path, whose tokens begin at `starts`: the mean of both directions, and its stress."""
@@ -117,14 +117,14 @@ class G2pModel:
         stresses = np.add.reduceat(self._stresses[paths.tokens], starts)
         return (forward + paths.scores) / 2 + np.take(self.stress, stresses, mode="clip")
 
-    def _best(self, paths: list[tuple[float, list[int]]], nbest: int) -> list[Guess]:
+    def _best(self, paths: list[tuple[float, list[int]]], count: int) -> list[Guess]:
         """Add up the paths of one word that give the same phones."""
         top, shares = max(paths)[0], dict[tuple[str, ...], float]()
         for score, tokens in paths:
             if phones := tuple(chain.from_iterable(map(self._said.__getitem__, tokens))):
                 shares[phones] = shares.get(phones, 0) + 10 ** max(score - top, -300)
         total = sum(shares.values())
-        return [Guess(phones, shares[phones] / total) for phones in sorted(shares, key=lambda p: -shares[p])[:nbest]]
+        return [Guess(phones, shares[phones] / total) for phones in sorted(shares, key=lambda p: -shares[p])[:count]]
 
 
 def count_stresses(phones: Iterable[str]) -> int:

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.corpus.lexicon import MARKER, Lexicon
 from seqkit.errors import InputError
 from seqkit.g2p.alignment import Spellings, align
@@ -20,7 +21,6 @@ from seqkit.native.threads import ordered_map
 
 log = logging.getLogger(__name__)
 
-ORDER = 8
 MAX_WIDTH = 8  # phones for one letter
 MAX_PHONES = 200  # in a word; with MAX_LETTERS, this keeps an alignment's nodes below 2**16
 
@@ -36,7 +36,7 @@ def lexicon_entries(lexicon: Lexicon) -> list[Entry]:
     return [(word, said) for word, said in entries if noises.isdisjoint(said) and not MARKER.fullmatch(word)]
 
 
-def train(entries: Iterable[Entry], *, order: int = ORDER, size: int | None = None) -> G2pModel:
+def train(entries: Iterable[Entry], *, order: int = defaults.G2P_ORDER, size: int | None = None) -> G2pModel:
     """Learn from (word, phones) pairs. A word may come several times. `size` is the most n-grams to keep."""
     entries = list(entries)
     cased = case_matters([word for word, _ in entries])

@@ -18,10 +18,10 @@ def words_to_guess(path: AnyPath, known: Lexicon | None = None, *, keyed: bool =
     return [word for word in words if not MARKER.fullmatch(word) and (known is None or known.find(word) is None)]
 
 
-def guessed_lines(model: G2pModel, words: Sequence[str], nbest: int, *, probabilities: bool = False) -> Iterator[str]:
+def guessed_lines(model: G2pModel, words: Sequence[str], count: int, *, probabilities: bool = False) -> Iterator[str]:
     """A line for each guess. Words that get none are named in a warning; if all are such, that is an error."""
     failed, partly_read = [], []
-    for word, guesses in zip(words, model.guess(words, nbest), strict=True):
+    for word, guesses in zip(words, model.guess(words, count), strict=True):
         if not guesses:
             failed.append(word)
         elif any(letter.isalnum() for letter in model.unreadable(word)):

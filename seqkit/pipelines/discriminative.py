@@ -5,6 +5,7 @@ import functools
 import logging
 from typing import NamedTuple
 
+from seqkit import defaults
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.discriminative.ebw import extended_baum_welch
@@ -22,10 +23,10 @@ log = logging.getLogger(__name__)
 class Denominator(NamedTuple):
     """How the lattices are made and weighed. Beams are in the units of the language model."""
 
-    acoustic_scale: float = 0.05
-    beam: float = 9.0
-    lattice_beam: float = 7.0
-    max_active: int = 2000
+    acoustic_scale: float = defaults.RIVALS_ACOUSTIC_SCALE
+    beam: float = defaults.RIVALS_BEAM
+    lattice_beam: float = defaults.RIVALS_LATTICE_BEAM
+    max_active: int = defaults.RIVALS_MAX_ACTIVE
 
 
 class Update(NamedTuple):
@@ -41,8 +42,8 @@ def train_mmi(
     options: Options = Options(),
     *,
     denominator: Denominator = Denominator(),
-    update: Update = Update(tau=200.0),
-    boost: float = 0.1,
+    update: Update = Update(defaults.MMI_TAU),
+    boost: float = defaults.MMI_BOOST,
 ) -> AcousticModel:
     """Raise the posterior of the transcripts: maximum mutual information, boosted unless `boost` is 0."""
     with open_stage(data, lexicon, previous, output, options, ("mmi", denominator, update, boost)) as stage:
@@ -57,7 +58,7 @@ def train_mpe(
     options: Options = Options(),
     *,
     denominator: Denominator = Denominator(),
-    update: Update = Update(tau=50.0),
+    update: Update = Update(defaults.MPE_TAU),
 ) -> AcousticModel:
     """Raise the expected phone accuracy: minimum phone error."""
     with open_stage(data, lexicon, previous, output, options, ("mpe", denominator, update)) as stage:
@@ -68,7 +69,8 @@ def _train(
     stage: Stage, previous: AcousticModel, denominator: Denominator, update: Update, boost: float | None
 ) -> AcousticModel:
     """MPE if `boost` is None, and else MMI."""
-    passes, scale, iterations = stage.passes, denominator.acoustic_scale, stage.options.iterations or 4
+    passes, scale = stage.passes, denominator.acoustic_scale
+    iterations = stage.options.num_iters or defaults.DISCRIMINATIVE_ITERS
     done, state = stage.resume() or (0, _align(stage, previous))
     if not done:
         stage.save(0, state)

@@ -71,8 +71,8 @@ def check_target(data: DataDir, target: AnyPath) -> None:
     foreign = is_data_dir(target) and not is_copy(target)
     if foreign and _audio(read_data_dir(target, max_skipped=1)) - _audio(data):
         raise InputError(
-            f"{target} lists other audio than {data.folder}, and its tables would be lost. Each IN needs an OUT after "
-            "it; remove that folder if it is meant."
+            f"{target} lists other audio than {data.folder}, and its tables would be lost. Each DATA needs an OUT "
+            "after it; remove that folder if it is meant."
         )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic.hybrid import GMM_WEIGHT, Hybrid
 from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.systems import System, write_systems
@@ -31,12 +32,12 @@ _FIVE_HOURS = 1_900_000  # frames
 class NetOptions(NamedTuple):
     """Sizes that are None follow from the amount of data."""
 
-    form: str = "plain"
+    kind: str = "plain"  # or "lcrc"
     adapt: bool = True  # read fMLLR features, if the model has them
     width: int | None = None
     blocks: int | None = None
     epochs: int | None = None
-    learning_rate: float = 0.01
+    learning_rate: float = defaults.NET_LEARNING_RATE
 
 
 def train_net(
@@ -104,10 +105,10 @@ def _sized(options: NetOptions, examples: Examples, coarse_classes: int) -> tupl
     amount = sum(map(len, examples.labels)) / _FIVE_HOURS
     width, blocks, epochs = (160, 5, 10) if options.adapt else (128, 4, 6)  # one for tandem features can be smaller
     width = options.width or 32 * int(np.clip(round(width / 32 * amount**0.25), 2, 12))
-    blocks = options.blocks or (2 if options.form == "lcrc" else blocks)
+    blocks = options.blocks or (2 if options.kind == "lcrc" else blocks)
     epochs = options.epochs or int(np.clip(round(epochs * amount**-0.25), 6, 20))
     dim = examples.frames[0].shape[1]
-    return Design(options.form, dim, width, blocks, len(examples.coarse), coarse_classes), epochs
+    return Design(options.kind, dim, width, blocks, len(examples.coarse), coarse_classes), epochs
 
 
 def _decorrelations(net: Net, examples: Examples) -> dict[str, np.ndarray]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError, Tally
 from seqkit.io.tables import read_matrices
@@ -16,7 +17,8 @@ from seqkit.search.lattice import Weights
 
 Outputs = Iterator[tuple[str, np.ndarray]]
 
-CTC_WEIGHTS, CTC_OPTIONS = Weights(0.75), SearchOptions(15.0, min_active=5)
+CTC_WEIGHTS = Weights(defaults.CTC_LM_WEIGHT)
+CTC_OPTIONS = SearchOptions(defaults.CTC_BEAM, min_active=defaults.CTC_MIN_ACTIVE)
 _IMPOSSIBLE = -1e4  # as a log probability
 _ENOUGH_FRAMES = 50  # to expect a blank among them
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic.model import AcousticModel
 from seqkit.errors import InputError
 from seqkit.frontend.chain import FrontEnd
@@ -44,7 +45,7 @@ class Input(NamedTuple):
 class Projection(NamedTuple):
     method: str = "lda"  # or "hlda", "pca" or "kpca"
     mllt: bool = True  # whether training goes on to rotate it
-    smoothing: float = hlda.SMOOTHING
+    smoothing: float = defaults.HLDA_SMOOTHING
     kernel: KernelOptions = KernelOptions()
 
 
@@ -74,13 +75,13 @@ def hlda_of(
     front_end: FrontEnd,
     dim: int,
     smoothing: float,
-    iterations: int = hlda.ITERATIONS,
+    num_iters: int = defaults.HLDA_ITERS,
 ) -> np.ndarray:
     """The HLDA of the output of `front_end`, with the model's pdfs as classes."""
     stats = hlda.ClassCovariances.empty(model.pdfs, front_end.dim)
     for frames, pdfs in _speech(passes, model, front_end):
         stats.add(frames, pdfs)
-    matrix, objective = hlda.hlda(stats, dim, smoothing=smoothing, iterations=iterations)
+    matrix, objective = hlda.hlda(stats, dim, smoothing=smoothing, num_iters=num_iters)
     log.info("HLDA: log-likelihood %.3f a frame above LDA's", objective[-1] - objective[0])
     return matrix
 

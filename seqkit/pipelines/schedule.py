@@ -36,7 +36,7 @@ class Options:
     """What all stages share. Sizes that are None, here and in a stage's `leaves`, follow from the amount of data."""
 
     gaussians: int | None = None
-    iterations: int | None = None  # 40 for monophones, else 35
+    num_iters: int | None = None  # 40 for monophones, else 35
     baum_welch: bool = False
     beams: Beams = Beams()
     seed: int = 0
@@ -115,7 +115,7 @@ class Stage:
         transform: Callable[[State], State] | None = None,
     ) -> State:
         """Realign now and then, re-estimate, and add Gaussians. `start` leaves the first alignment in `passes`."""
-        passes, options, schedule = self.passes, self.options, schedule.lasting(self.options.iterations)
+        passes, options, schedule = self.passes, self.options, schedule.lasting(self.options.num_iters)
         done, state = self.resume() or (0, start())
         for iteration in range(done + 1, schedule.iterations + 1):
             if transform and iteration in schedule.transform:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 
+from seqkit import defaults
 from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.systems import read_systems
 from seqkit.corpus.datadir import is_data_dir, read_data_dir
@@ -15,8 +16,6 @@ from seqkit.io.tables import write_table
 from seqkit.nets.tandem import Tandem
 from seqkit.pipelines.features import check_target
 from seqkit.pipelines.projections import Input
-
-DIM = 30
 
 
 def read_tandem(path: AnyPath, stream: str = "bottleneck", dim: int | None = None) -> TandemSource:
@@ -31,8 +30,12 @@ def read_tandem(path: AnyPath, stream: str = "bottleneck", dim: int | None = Non
         )
     projection = hybrid.decorrelations[stream]
     if (dim or 1) > len(projection):
-        raise InputError(f"--dim is {dim or DIM}, but this stream varies in only {len(projection)} directions")
-    return TandemSource.beside(model.front_end.source, Tandem(hybrid.net, stream, projection[: dim or DIM]))
+        raise InputError(
+            f"--dim is {dim or defaults.TANDEM_DIM}, but this stream varies in only {len(projection)} directions"
+        )
+    return TandemSource.beside(
+        model.front_end.source, Tandem(hybrid.net, stream, projection[: dim or defaults.TANDEM_DIM])
+    )
 
 
 def write_stream(

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic import adaptation, updates
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.lexicon import Lexicon
@@ -79,8 +80,8 @@ def train_lda(
     options: Options = Options(),
     *,
     leaves: int | None = None,
-    splice: int = 3,
-    dim: int = 40,
+    splice: int = defaults.SPLICE,
+    dim: int = defaults.DIM,
     input: Input = Input(),
     projection: Projection = Projection(),
 ) -> AcousticModel:

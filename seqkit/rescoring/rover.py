@@ -5,6 +5,7 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.io.ctm import TimedWord, in_spoken_order, read_channels
 from seqkit.io.files import AnyPath, display_name
@@ -32,8 +33,8 @@ class Voting(NamedTuple):
     """
 
     method: Method = "count"
-    alpha: float = 0.5
-    null_confidence: float = 0.7  # of a vote for no word
+    alpha: float = defaults.ROVER_ALPHA
+    null_confidence: float = defaults.ROVER_NULL_CONFIDENCE  # of a vote for no word
 
 
 def rover(

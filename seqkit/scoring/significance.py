@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.scoring.wer import WordErrors, resampled_sums
 
@@ -42,7 +43,7 @@ def compare(
     second: WordErrors,
     *,
     speaker: Mapping[str, str] | None = None,
-    replications: int = 10_000,
+    replications: int = defaults.REPLICATIONS,
     seed: int = 0,
 ) -> Comparison:
     """A paired bootstrap (Bisani and Ney, 2004) for the interval, and a paired randomisation test for the p-value.

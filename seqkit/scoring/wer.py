@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.scoring.edit import PASSED, Alignments, Costs, Ragged, align
 from seqkit.scoring.spelling import Rules, fragment_pairs, in_brackets
@@ -70,7 +71,7 @@ class Errors:
     def each_words(self) -> np.ndarray:
         return self.counts[:, 0] + self.counts[:, 1] + self.counts[:, 2]
 
-    def interval(self, *, replications: int = 10_000, seed: int = 0) -> tuple[float, float]:
+    def interval(self, *, replications: int = defaults.REPLICATIONS, seed: int = 0) -> tuple[float, float]:
         """The 95 % percentile bootstrap interval of `wer`, from resampling utterances (Bisani and Ney, 2004)."""
         pairs = np.column_stack([self.each_errors, self.each_words])
         errors, words = resampled_sums(pairs, replications, np.random.default_rng(seed)).T

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic.model import Hmms
 from seqkit.acoustic.topology import PAUSE, SILENCE, STATES, UNALIGNED, label_of, place_in_word
 from seqkit.markov import emissions
@@ -22,8 +23,8 @@ _BATCH_FRAMES = 1 << 17
 
 
 class Beams(NamedTuple):
-    beam: float = 10.0
-    retry_beam: float = 40.0  # for the utterances that the first one loses
+    beam: float = defaults.ALIGN_BEAM
+    retry_beam: float = defaults.RETRY_BEAM  # for the utterances that the first one loses
 
 
 class Alignment(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.search import tokens, traces
 from seqkit.search.lattice import Lattice, Weights
@@ -16,10 +17,10 @@ _TRACES = 1 << 21  # beyond this many, those that no path needs are dropped befo
 
 
 class SearchOptions(NamedTuple):
-    beam: float = 13.0
-    lattice_beam: float = 6.0
-    max_active: int = 4000  # HMMs, of three states each
-    min_active: int = 200
+    beam: float = defaults.BEAM
+    lattice_beam: float = defaults.LATTICE_BEAM
+    max_active: int = defaults.MAX_ACTIVE  # HMMs, of three states each
+    min_active: int = defaults.MIN_ACTIVE
 
 
 class Decoded(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import UtteranceError
 from seqkit.markov.trellis import log_add
 from seqkit.native import kernel
@@ -32,7 +33,7 @@ class Lattice(NamedTuple):
 class Weights(NamedTuple):
     """How the scores of a path add up. The penalty is a cost for each word, in LM units."""
 
-    lm_weight: float = 15.0
+    lm_weight: float = defaults.LM_WEIGHT
     word_penalty: float = 0.0
 
 

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io import kaldi_lattice, lattice_archive, slf
 from seqkit.io.files import AnyPath, display_name, open_input, open_output, output_folder
@@ -33,7 +34,11 @@ class Entry(NamedTuple):
 
 
 def read_lattices(
-    spec: AnyPath, *, words: AnyPath | None = None, frame_shift: float = 0.01, tally: Tally | None = None
+    spec: AnyPath,
+    *,
+    words: AnyPath | None = None,
+    frame_shift: float = defaults.KALDI_FRAME_SHIFT,
+    tally: Tally | None = None,
 ) -> Iterator[Entry]:
     """Read lattices in whichever format the input holds. `words` (words.txt) and `frame_shift` are for Kaldi's.
 

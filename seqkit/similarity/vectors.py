@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 
 KINDS = ("poly", "rbf")
@@ -16,8 +17,8 @@ class Kernel:
 
     kind: str = "poly"
     gamma: float | None = None  # None for 1 / dimensions
-    degree: int = 2
-    coef0: float = 1.0
+    degree: int = defaults.DEGREE
+    coef0: float = defaults.COEF0
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:

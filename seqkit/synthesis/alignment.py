@@ -46,7 +46,7 @@ class Aligner:
             raise InputError("the aligner reads another program's features; leave it out, and one is trained")
         make_features(folder, folder, options, max_skipped=tally.max_skipped)
         if self.model is None:
-            training = Options(iterations=_ITERATIONS, beams=_BEAMS, max_skipped=tally.max_skipped)
+            training = Options(num_iters=_ITERATIONS, beams=_BEAMS, max_skipped=tally.max_skipped)
             self.model = train_mono(folder, lexicon, None, training)
         with transcribed_passes(folder, lexicon, self.model, tally, folder / "alignment") as passes:
             passes.align_from_scratch(self.model, _BEAMS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.features.framing import Stretch, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
@@ -27,11 +28,11 @@ _FLOOR = np.float32(np.log(0.01))  # under the rounding of 16-bit audio, so that
 @dataclass(frozen=True, kw_only=True)
 class AnalysisOptions:
     sample_frequency: int | None = None  # Hz; None keeps the audio's own
-    frame_shift: float = 5.0  # ms
-    order: int = 39
+    frame_shift: float = defaults.VOCODER_FRAME_SHIFT  # ms
+    order: int = defaults.VOCODER_ORDER
     tracker: str = "nccf"
-    min_f0: float = 50.0  # Hz; the range holds men, women and children
-    max_f0: float = 600.0
+    min_f0: float = defaults.VOCODER_MIN_F0  # Hz
+    max_f0: float = defaults.VOCODER_MAX_F0
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MAX_ORDER:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic import tree
 from seqkit.acoustic.tree import Questions
 from seqkit.native.threads import ordered_map
@@ -18,8 +19,8 @@ SHARE = 0.5  # of the phones and of the questions, for each tree of a forest
 
 
 class Clustering(NamedTuple):
-    trees: int = 1  # for each state of each stream
-    mdl_factor: float = 1.0  # times the description length of a leaf: larger gives smaller trees
+    trees: int = defaults.TREES  # for each state of each stream
+    mdl_factor: float = defaults.MDL_FACTOR  # times the description length of a leaf: larger gives smaller trees
     seed: int = 0
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.native.threads import ordered_map
 from seqkit.synthesis.corpus import Stretch
 from seqkit.synthesis.generation import follow, with_global_variance
@@ -47,7 +48,7 @@ def error_and_gradient(gaussians: Gaussians, target: Target) -> tuple[float, np.
     return float((error**2).sum()) / 2, gradient.swapaxes(0, 1)
 
 
-def train_mge(voice: Voice, corpus: list[Stretch], epochs: int = 2, seed: int = 0) -> Voice:
+def train_mge(voice: Voice, corpus: list[Stretch], epochs: int = defaults.MGE_EPOCHS, seed: int = 0) -> Voice:
     """The voice with its spectrum and pitch trained further. Its variances then no longer describe the data."""
     durations = list(ordered_map(functools.partial(best_durations, voice), corpus))
     streams = dict(voice.streams)

@@ -58,14 +58,14 @@ def read_script(voice: Voice, path: AnyPath, tally: Tally, *, prose: bool) -> Sc
 
 
 def speak(
-    voice: Voice, script: Script, controls: Controls = Controls(), method: str = "world"
+    voice: Voice, script: Script, controls: Controls = Controls(), filter: str = "world"
 ) -> Iterator[tuple[str, Wave]]:
-    """The speech of each key. `method` is the vocoder's."""
+    """The speech of each key. `filter` is the vocoder's."""
 
     def utter(item: tuple[str, np.ndarray]) -> tuple[str, np.ndarray]:
         key, sentence = item
         parameters = generate(voice, sentence, _durations(voice, sentence), controls)
-        return key, synthesize(parameters, method, controls.seed).samples
+        return key, synthesize(parameters, filter, controls.seed).samples
 
     for key, parts in itertools.groupby(ordered_map(utter, script), lambda part: part[0]):
         yield key, Wave(np.concatenate([samples for _, samples in parts]), voice.rate)

@@ -5,6 +5,7 @@ import logging
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.acoustic import tree
 from seqkit.errors import InputError
 from seqkit.synthesis import clustering, occupancy
@@ -20,11 +21,16 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    language: Language, corpus: list[Stretch], options: Clustering, *, geometric: bool = False, mge_epochs: int = 2
+    language: Language,
+    corpus: list[Stretch],
+    options: Clustering = Clustering(),
+    *,
+    geometric: bool = False,
+    mge_epochs: int = defaults.MGE_EPOCHS,
 ) -> Voice:
     """Monophones, then single trees that sharpen the alignment, then the final trees, and MGE."""
-    voice = reestimate(initialise(language, corpus, geometric), corpus, 3)
-    voice = reestimate(cluster(voice, corpus, Clustering()), corpus, 3)
+    voice = reestimate(initialise(language, corpus, geometric), corpus)
+    voice = reestimate(cluster(voice, corpus, Clustering(trees=1, mdl_factor=1.0)), corpus)
     voice = cluster(voice, corpus, options)
     return train_mge(voice, corpus, mge_epochs, options.seed) if mge_epochs else voice
 
@@ -37,18 +43,18 @@ def initialise(language: Language, corpus: list[Stretch], geometric: bool = Fals
     return with_global_variance(Voice(language, rate, shift, streams, geometric), corpus)
 
 
-def reestimate(voice: Voice, corpus: list[Stretch], iterations: int = 1) -> Voice:
+def reestimate(voice: Voice, corpus: list[Stretch], num_iters: int = defaults.VOICE_ITERS) -> Voice:
     """Expectation-maximisation of all streams and the durations, under the trees that the voice has."""
-    for iteration in range(iterations):
+    for iteration in range(num_iters):
         stats = occupancy.gather(voice, corpus)
-        log.info("iteration %d of %d: log-likelihood %.3f a frame", iteration + 1, iterations, stats.loglike)
+        log.info("iteration %d of %d: log-likelihood %.3f a frame", iteration + 1, num_iters, stats.loglike)
         streams = {name: clustering.refit(name, stream, stats) for name, stream in voice.streams.items()}
         voice = dataclasses.replace(voice, streams=streams)
         del stats  # it is most of the memory, and would outlive the making of the next
     return with_global_variance(voice, corpus)
 
 
-def cluster(voice: Voice, corpus: list[Stretch], options: Clustering) -> Voice:
+def cluster(voice: Voice, corpus: list[Stretch], options: Clustering = Clustering()) -> Voice:
     """The voice with new trees, grown from the statistics of every phone under its present ones."""
     stats = occupancy.gather(voice, corpus)
     questions = questions_of(voice.language, _phone_sets(stats, len(voice.language.phones)))

@@ -30,17 +30,17 @@ class _Periods(NamedTuple):
     voiced: np.ndarray  # (periods,) bool
 
 
-def synthesize(parameters: Parameters, method: str = "world", seed: int = 0) -> Wave:
+def synthesize(parameters: Parameters, filter: str = "world", seed: int = 0) -> Wave:
     """frames * shift samples of speech, through `world`'s filters or the `mlsa` filter. The result never clips."""
-    if method == "world":
+    if filter == "world":
         samples = _overlap_periods(parameters, seed)
-    elif method == "mlsa":
+    elif filter == "mlsa":
         from seqkit.synthesis.mlsa import mlsa_filter
 
         excitation = _overlap_periods(parameters._replace(mcep=np.zeros_like(parameters.mcep)), seed)
         samples = mlsa_filter(excitation, parameters.mcep, melcepstrum.alpha_for(parameters.rate), parameters.shift)
     else:
-        raise InputError(f"the filter is '{method}'; choose world or mlsa")
+        raise InputError(f"the filter is '{filter}'; choose world or mlsa")
     if not np.isfinite(samples).all():
         raise UtteranceError("its mel-cepstra are far beyond those of any sound")
     return unclipped(Wave(samples, parameters.rate))

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.native.threads import single_threaded_blas
 from seqkit.transforms.constrained import RowStatistics, maximise
 from seqkit.transforms.pca import centring, leading, whitening
 
-SMOOTHING = 3000.0  # frames of the pooled covariance that are added to each class's own
-ITERATIONS = 50
 MAX_VALUES = 1 << 27  # of the statistics: a gigabyte
 
 
@@ -48,8 +47,14 @@ class Hlda(NamedTuple):
     objective: list[float]  # log-likelihood a frame above one full Gaussian's: at the start, then after each iteration
 
 
-def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, iterations: int = ITERATIONS) -> Hlda:
-    """Start from LDA and improve on it `iterations` times. Columns that repeat others, or are constant, do no harm."""
+def hlda(
+    stats: ClassCovariances,
+    dim: int,
+    *,
+    smoothing: float = defaults.HLDA_SMOOTHING,
+    num_iters: int = defaults.HLDA_ITERS,
+) -> Hlda:
+    """Start from LDA and improve on it `num_iters` times. Columns that repeat others, or are constant, do no harm."""
     count, sums, within = (part[stats.count > 0] for part in stats)
     if len(count) < 2:
         raise InputError("HLDA needs frames of two classes or more; is any frame aligned to speech?")
@@ -70,7 +75,7 @@ def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, ite
         leading(white, dim)
         turn = np.linalg.eigh(white @ _unpacked(share @ within, i, j) @ white.T)[1].T  # LDA
         objective, twice = [], np.where(i == j, 1.0, 2.0)
-        for iteration in range(iterations + 1):
+        for iteration in range(num_iters + 1):
             # `turn` acts on whitened frames, so rows of unit length have unit variance over all the data.
             turn = turn / np.linalg.norm(turn, axis=1, keepdims=True)
             rows = turn @ white
@@ -79,7 +84,7 @@ def hlda(stats: ClassCovariances, dim: int, *, smoothing: float = SMOOTHING, ite
             best = np.argsort(share @ np.log(variance), kind="stable")
             turn, rows, variance = turn[best], rows[best], variance[:, best[:dim]]
             objective.append(float(np.linalg.slogdet(turn)[1] - share @ np.log(variance).sum(axis=1) / 2))
-            if iteration < iterations:
+            if iteration < num_iters:
                 quadratic = np.tile(turn @ turn.T, (len(turn), 1, 1))
                 quadratic[:dim] = rows @ _unpacked((share[:, None] / variance).T @ within, i, j) @ rows.T
                 turn = maximise(RowStatistics(1.0, np.zeros(turn.shape), quadratic), sweeps=10) @ turn

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, first_bytes
 from seqkit.io.models import is_model, read_model, write_model
@@ -26,7 +27,7 @@ _BLOCK = 512  # frames whose kernel values stay in the processor's cache
 class KernelOptions(NamedTuple):
     kernel: Kernel = Kernel()
     landmarks: int | None = None  # None for all frames up to EXACT_FRAMES, and else LANDMARKS
-    max_frames: int = 200_000  # the size of the random sample whose covariance is taken
+    max_frames: int = defaults.KPCA_MAX_FRAMES  # the size of the random sample whose covariance is taken
     standardise: bool = True  # first give each column zero mean and unit variance
 
 

@@ -35,7 +35,7 @@ def test_sweep(seqkit, even):
     options = ["--max-length", 4, "--kind", "cssr,rcs", "--resolution", 0.05, "--resolution", 0.9]
     rows = json.loads(seqkit("causal", "sweep", "--json", *options, even).out)["rows"]
     assert [row["states"] for row in rows] == [2, 3, 2, 2, 2, 3, 2, 2, 1, 1, 1, 1]
-    assert "more than 2 states" in seqkit("causal", "sweep", "--max-states", 2, "--held-out", even, even).out
+    assert "more than 2 states" in seqkit("causal", "sweep", "--max-states", 2, "--dev", even, even).out
 
 
 def test_real_numbers_keep_their_bins(seqkit, tmp_path):

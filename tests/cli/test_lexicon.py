@@ -22,7 +22,7 @@ def test_the_missing_words_of_a_transcript_become_a_lexicon(seqkit, tmp_path):
 
 def test_several_guesses_with_probabilities_read_back(seqkit, tmp_path):
     (tmp_path / "words").write_text("bab\n")
-    seqkit("lexicon", "guess", "--nbest", 5, "--probabilities", "g2p.mdl", "words", "new.txt")
+    seqkit("lexicon", "guess", "--count", 5, "--probabilities", "g2p.mdl", "words", "new.txt")
     lexicon = read_lexicon("new.txt")
     assert lexicon.pronunciations(lexicon.find("bab")) == [["B", "AE", "B"], ["B", "AA", "B"]]
     assert lexicon.pron_logprob[-2] == 0 > lexicon.pron_logprob[-1]

@@ -67,7 +67,7 @@ def test_guesses_are_the_sums_over_all_graphone_strings(monkeypatch):
         phones = tuple(phone for name in path for phone in model.graphones[int(name)][1])
         totals[phones] += 10 ** ((model.forward.score(path) + model.backward.score(path[::-1])) / 2)
 
-    found = dict(model.guess(["ceco"], nbest=50)[0])
+    found = dict(model.guess(["ceco"], count=50)[0])
 
     assert len(totals) > 4
     assert found == pytest.approx({phones: total / totals.total() for phones, total in totals.items()}, rel=1e-4)
@@ -90,7 +90,7 @@ def test_any_lexicon_gives_a_model_or_a_message(entries, word):
     except InputError:
         assert not any(0 < len(phones) <= 8 and word.isalpha() for word, phones in entries)
         return
-    for guesses in model.guess([word, *(word for word, _ in entries)], nbest=3):
+    for guesses in model.guess([word, *(word for word, _ in entries)], count=3):
         assert all(set(phones) <= set("abc") and phones and 0 < p <= 1 for phones, p in guesses)
 
 

@@ -34,7 +34,7 @@ def trained(tmp_path_factory):
             "hmm train-mono --num-iters 12 train lexicon.txt mono.mdl",
             "hmm train-sat --num-iters 4 train lexicon.txt mono.mdl sat.mdl",
             f"hmm train-net {SMALL} train lexicon.txt sat.mdl hybrid.mdl",
-            f"hmm train-net {SMALL} --no-adapt --form lcrc train lexicon.txt sat.mdl net.mdl",
+            f"hmm train-net {SMALL} --no-adapt --kind lcrc train lexicon.txt sat.mdl net.mdl",
             "feats tandem --append --dim 10 net.mdl train wide",
             "hmm train-lda --num-iters 4 --splice 1 --dim 24 wide lexicon.txt sat.mdl tandem.mdl",
         ):
@@ -117,7 +117,7 @@ def test_a_tandem_model_makes_from_audio_the_features_that_it_was_trained_on(seq
 
 @pytest.mark.parametrize("stream", ["bottleneck", "posteriors"])
 def test_streams_are_white_on_the_training_data(seqkit, stream):
-    seqkit("feats", "tandem", "--stream", stream, "--dim", 8, "net.mdl", "train", "out.ark")
+    seqkit("feats", "tandem", "--kind", stream, "--dim", 8, "net.mdl", "train", "out.ark")
     frames = np.concatenate([matrix for _, matrix in read_matrices("out.ark")])
     np.testing.assert_allclose(frames.T @ frames / len(frames), np.eye(8), atol=0.1)
 
@@ -190,7 +190,7 @@ def test_mistakes_are_explained(seqkit, command, message):
 
 
 def test_another_networks_features_are_refused(seqkit):
-    seqkit("feats", "tandem", "--append", "--dim", 10, "--stream", "posteriors", "net.mdl", "dev", "other")
+    seqkit("feats", "tandem", "--append", "--dim", 10, "--kind", "posteriors", "net.mdl", "dev", "other")
     assert "do not fit the model" in seqkit("decode", "tandem.mdl", *WORDS, "other", "no", status=1).err
 
 

@@ -65,7 +65,7 @@ CASES = {
     "sat-1.mdl": Case(f"hmm train-sat --leaves 110 {_TRAIN} lda-1.mdl {{}}", _DECODE),
     "hybrid-1.mdl": Case(f"{_NET} train lexicon.txt lda-1.mdl {{}}", _DECODE),
     "tandem-1.mdl": Case(
-        f"{_NET} --form lcrc train lexicon.txt lda-1.mdl net.mdl"
+        f"{_NET} --kind lcrc train lexicon.txt lda-1.mdl net.mdl"
         " && seqkit feats tandem --append --dim 4 net.mdl train wide"
         " && seqkit hmm train-lda --splice 0 --dim 14 --leaves 110 --num-iters 8 wide lexicon.txt lda-1.mdl {}",
         _DECODE,

@@ -75,7 +75,7 @@ def test_weights_give_the_multi_space_log_likelihood():
 def test_each_iteration_raises_the_likelihood(data, geometric):
     voices = [training.initialise(READER, data[:15], geometric)]
     for _ in range(2):
-        voices.append(training.reestimate(voices[-1], data[:15]))
+        voices.append(training.reestimate(voices[-1], data[:15], num_iters=1))
 
     assert (np.diff([occupancy.gather(voice, data[:15]).loglike for voice in voices]) > 0).all()
 

@@ -59,14 +59,14 @@ def test_lda_spans_scikit_learns_subspace_with_unit_variance_within_classes():
 
 @given(seed=st.integers(0, 1000), dim=st.integers(1, 7), smoothing=st.sampled_from([0, 100]))
 def test_hldas_objective_never_falls(seed, dim, smoothing):
-    objective = hlda(gathered(ClassCovariances, *clouds(seed)), dim, smoothing=smoothing, iterations=10).objective
+    objective = hlda(gathered(ClassCovariances, *clouds(seed)), dim, smoothing=smoothing, num_iters=10).objective
     assert np.diff(objective).min() > -1e-9
     assert objective[-1] > objective[0]
 
 
 def test_hldas_objective_is_the_likelihood_of_its_matrix():
     frames, classes = clouds(2)
-    matrix, objective = hlda(gathered(ClassCovariances, frames, classes), 3, smoothing=0, iterations=200)
+    matrix, objective = hlda(gathered(ClassCovariances, frames, classes), 3, smoothing=0, num_iters=200)
     projected = affine(frames, matrix)
     # The dropped dimensions are best uncorrelated with those kept, and then gain nothing over one full Gaussian.
     own = np.mean([np.log(projected[classes == c].var(axis=0)).sum() for c in range(6)])

@@ -182,7 +182,7 @@ class _Corpus:
         level = quiet.level
         quiet.setLevel(logging.ERROR)
         try:
-            return train_mono(self.scratch / "data", self.lexicon, None, Options(iterations=20, max_skipped=1))
+            return train_mono(self.scratch / "data", self.lexicon, None, Options(num_iters=20, max_skipped=1))
         finally:
             quiet.setLevel(level)
 
