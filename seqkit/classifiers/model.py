@@ -11,11 +11,12 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
-from seqkit.io.models import read_model, write_model
+from seqkit.io.models import fits, read_model, write_model
 from seqkit.native.threads import ordered_map
 from seqkit.similarity.vectors import Kernel
 
 KIND, VERSION = "classifier", 1
+LAYOUT = {"width": int, "numbers": [int], "names": ([str], None)}  # of the training data's columns, in the notes
 _ROWS, _VECTORS = 256, 512  # a tile of kernel values that stays in the processor's cache
 
 
@@ -107,6 +108,8 @@ def read_classifier(path: AnyPath) -> Classifier:
     with file.parsing():
         classes, paired = [str(name) for name in file.info["classes"]], bool(file.info["paired"])
         kernel, notes = Kernel(**file.info["kernel"]), dict(file.info["notes"])
+    if not fits(notes.get("columns"), (LAYOUT, None)):
+        raise file.damaged("its notes on the data's columns are unreadable")
     machines = len(classes) * (len(classes) - 1) // 2 if paired else len(classes)
     count, dim = file.array("vectors", np.float64, None, None).shape
     shapes = {"mean": [dim], "scale": [dim], "vectors": [count, dim], "weights": [count, len(classes)]}

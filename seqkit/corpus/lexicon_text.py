@@ -16,7 +16,7 @@ _FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 _INSTEAD = "Give the lexicon.txt that it was made from, or that file's folder (in Kaldi's recipes, data/local/dict)."
 _VARIANT = re.compile(r"(.+)\(\d+\)")
 _RESERVED = re.compile(r"<eps>|#\d+")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 class Pronunciations(NamedTuple):

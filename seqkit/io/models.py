@@ -60,7 +60,7 @@ class ModelFile(NamedTuple):
         """Report what goes wrong while `info` and `arrays` are interpreted as damage to the file."""
         try:
             yield
-        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
             raise self.damaged(error) from None
 
 
@@ -85,6 +85,17 @@ def prefixed(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarra
 def within(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The inverse of `prefixed`."""
     return {name.removeprefix(f"{part}."): array for name, array in arrays.items() if name.startswith(f"{part}.")}
+
+
+def fits(value: Any, form: Any) -> bool:
+    """Whether a part of `info` has a form: a type, a list of one form, a dict of forms, or a tuple of alternatives."""
+    if isinstance(form, tuple):
+        return any(fits(value, choice) for choice in form)
+    if isinstance(form, list):
+        return isinstance(value, list) and all(fits(item, form[0]) for item in value)
+    if isinstance(form, dict):
+        return isinstance(value, dict) and all(fits(value.get(name), own) for name, own in form.items())
+    return value is None if form is None else type(value) is form
 
 
 def is_model(start: bytes) -> bool:

@@ -11,7 +11,7 @@ from seqkit.io.ctm import ALT, ALT_BEGIN, ALT_END
 Form = Literal["text", "trn", "stm", "ctm"]
 Lines = Iterable[tuple[int, str]]  # as from `read_lines`
 
-_TIME = rb"\s+(?:-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\*)"
+_TIME = rb"\s+(?:-?(?:\d++\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\*)"
 _SHAPES: dict[Form, re.Pattern[bytes]] = {
     "ctm": re.compile(rb"\S+\s+\S+(" + _TIME * 2 + rb")(?:\s+\S+){1,4}"),
     "stm": re.compile(rb"\S+\s+\S+\s+\S+(" + _TIME * 2 + rb")(?:\s.*)?"),

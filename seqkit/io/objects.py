@@ -29,6 +29,7 @@ NEWLINE = re.compile(rb"\n")
 
 _WORTH_A_KERNEL = 1000  # bytes of text
 _BARE_RETURN = "lines end in a bare carriage return; convert them with `tr '\\r' '\\n'`"
+_BLANKS = b" \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0;"  # to numpy, which reads bytes as Latin-1
 _ARRAYS = {b"FM ": ("<f4", 2), b"DM ": ("<f8", 2), b"FV ": ("<f4", 1), b"DV ": ("<f8", 1)}
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])  # a binary number follows its size in bytes
 _CLOSE = re.compile(rb"\]")  # one byte is found many times as fast as any of a set
@@ -170,7 +171,7 @@ def not_a_table() -> InputError:
 
 def _parse_array(body: bytes, kind: Kind | None, dtype: type) -> np.ndarray:
     matrix = kind == "matrix" or b"\n" in body or b";" in body
-    if not body.strip():
+    if not body.strip(_BLANKS):
         return np.empty((0, 0) if matrix else 0, dtype)
     rows = parse_rows(body) if dtype is np.float32 and len(body) > _WORTH_A_KERNEL else None
     if rows is None:  # numpy reads the rarer forms, rounds doubles exactly, and says what is wrong

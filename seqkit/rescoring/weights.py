@@ -15,7 +15,7 @@ from seqkit.io.text import read_lines, write_lines
 
 Weights = Mapping[str, float]  # for columns, and for "words" (their number) and "rank"
 
-_ENTRY = re.compile(r"(.+?)[\s=:,]+(\S+)")
+_ENTRY = re.compile(r"(.+?)(?<![\s=:,])[\s=:,]++(\S++)")
 
 
 def read_weights(spec: AnyPath) -> dict[str, float]:

@@ -119,7 +119,7 @@ class SeriesModel(Options):
             array = np.array(getattr(self, name, np.nan), np.float64, order="C")
             if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
                 raise InputError(f"'{name}' must have the shape {shape}, and not {array.shape}")
-            if not np.isfinite(array).all():
+            if not (np.abs(array) < 1e300).all():  # sums of larger numbers would overflow
                 raise InputError(f"'{name}' holds NaN or infinity")
             setattr(self, name, array)
 

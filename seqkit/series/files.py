@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from seqkit.classifiers.model import LAYOUT
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
-from seqkit.io.models import prefixed, read_model, within, write_model
+from seqkit.io.models import fits, prefixed, read_model, within, write_model
 from seqkit.series.base import SeriesModel
 from seqkit.series.classes import SeriesClassifier
 from seqkit.series.kinds import KINDS, model_class
 
 KIND, VERSION = "series", 1
+_NOTES = {"columns": LAYOUT, "symbols": [str], "rate": int}
+_NOTES |= {f"{role}_column": LAYOUT for role in ("label", "group", "sequence", "time")}
 
 
 def members(model: SeriesModel | SeriesClassifier) -> list[SeriesModel]:
@@ -34,6 +37,8 @@ def load(path: AnyPath) -> SeriesModel | SeriesClassifier:
     def member(number: int) -> SeriesModel:
         model = model_class(file.info["model"])(**file.info["options"])
         model.dim, model.notes = int(file.info["dimensions"]), dict(file.info["notes"])
+        if not all(fits(note, _NOTES[name]) for name, note in model.notes.items() if name in _NOTES):
+            raise ValueError("its notes on the data are unreadable")
         arrays = within(str(number), file.arrays)
         vars(model).update({name: arrays[name] for name in model.shapes()})
         model.check()

@@ -16,7 +16,7 @@ from seqkit.corpus.lexicon import caseless, read_lexicon
 from seqkit.corpus.phone_marks import letters_of
 from seqkit.errors import InputError, UtteranceError
 from seqkit.io.files import AnyPath
-from seqkit.io.models import ModelFile
+from seqkit.io.models import ModelFile, fits
 from seqkit.io.text import read_lines
 from seqkit.synthesis.text import english, usage
 from seqkit.synthesis.text.dictionary import Dictionary, cmudict_files
@@ -97,11 +97,16 @@ class Reader:
         def guesser() -> "G2pModel":
             from seqkit.g2p import G2pModel
 
-            return G2pModel.unpack(file, info["g2p"], "text.g2p.")
+            model = G2pModel.unpack(file, info["g2p"], "text.g2p.")
+            if not phonology.symbols.keys() >= set(model.phones):
+                raise file.damaged("it guesses phones that the voice lacks")
+            return model
 
         with file.parsing():
             info = file.info["text"]
             phonology, dictionary = Phonology(**info["phonology"]), Dictionary(file.array("text.lexicon", "u1", None))
+            if not fits(info["phonology"], {"phones": [str], "vowels": [int], "onsets": [[int]]}):
+                raise ValueError("its phones are unreadable")
             classes = {str(word): range(len(usage.CLASSES))[n] for word, n in info["function_words"].items()}
             if not all(-1 <= phone < len(phonology.phones) and 0 <= n <= 9 for phone, n in phonology.symbols.values()):
                 raise ValueError("its lexicon's phones are not the voice's")

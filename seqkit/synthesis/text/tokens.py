@@ -22,7 +22,7 @@ class Token(NamedTuple):
 
 def tokens(text: str, letters: str = "") -> list[Token]:
     """The words of `text`. Any other symbol but punctuation is a word of its own, unless it is one of `letters`."""
-    text = re.sub(r"--+|(?<!\S)-(?!\S)|\.\.\.+(?= *[a-z])", "—", APOSTROPHES.sub("'", text).replace("‐", "-"))
+    text = re.sub(r"--+|(?<!\S)-(?!\S)|(?<!\.)\.\.\.++(?= *[a-z])", "—", APOSTROPHES.sub("'", text).replace("‐", "-"))
     text = re.sub(r"(?<=\w)[.:](?=[a-z\d])", " ", text)  # inside a name such as notes.txt
     found: list[Token] = []
     for piece in text.translate({ord(c): _stand_in(c) for c in set(text).difference(letters)}).split():
