@@ -93,9 +93,8 @@ class Approximation:
         self._surplus.put(firings, self.mean.take(firings))
 
         zeta_gain = np.minimum(1 / ((iteration - late) ** _ZETA_POWER + late), longest * self.prior)
-        state.zeta[:] += (
-            zeta_gain * np.bincount(state.lengths - 1, minlength=longest) / options.num_samples / self.prior
-        )
+        shares_drawn = np.bincount(state.lengths - 1, minlength=longest) / options.num_samples
+        state.zeta[:] += zeta_gain * shares_drawn / self.prior
         state.zeta[:] -= state.zeta[0]
         return np.sum([accepted for _, accepted in drawn.values()], axis=0)
 

@@ -149,6 +149,8 @@ def unpack_trf(file: ModelFile) -> TrfModel:
             raise file.damaged("its weights or normalisers are out of range")
         if not (len(shares) <= LONGEST and shares.min() >= 0 and abs(shares.sum() - 1) < 1e-9):
             raise file.damaged("the shares of its lengths do not sum to 1")
+        if not 0 <= file.info["rare_words"] < 2**32:
+            raise file.damaged("its number of rare words is out of range")
         notes = {"normalisers": str(file.info["notes"]["normalisers"])} | file.info["notes"]
         # Writable weights, like those of training, so that the same machine code serves both.
         return TrfModel(words, classes, int(file.info["rare_words"]), features, weights.copy(), shares, log_z, notes)
