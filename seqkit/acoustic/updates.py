@@ -90,6 +90,8 @@ def identity(model: AcousticModel) -> int:
 
 
 def write_statistics(path: AnyPath, stats: Statistics, model_identity: int) -> None:
+    if not np.isfinite(stats.gaussians).all():
+        raise InputError("the statistics overflow; check the scale of the features, and of any transforms")
     info = {"model": model_identity, "frames": stats.frames, "loglike": stats.loglike}
     write_model(path, KIND, VERSION, info, {"gaussians": stats.gaussians, "visits": stats.visits})
 

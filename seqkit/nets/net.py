@@ -108,6 +108,6 @@ def checked(
 ) -> np.ndarray:
     """An aligned copy of a stored array. Raises ValueError or KeyError unless it is sound."""
     array = arrays[name]
-    if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
-        raise ValueError(f"the network's '{name}' has the wrong shape, or is not finite")
+    if array.dtype != dtype or array.shape != shape or not (np.abs(array) < 1e12).all():
+        raise ValueError(f"the network's '{name}' has the wrong shape, or values that would overflow")
     return array.copy()

@@ -10,6 +10,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.spreadsheet import Sheet
+from seqkit.series.sequences import MAX_VALUE
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +94,7 @@ def read_times(sheet: Sheet, column: int) -> np.ndarray | None:
         readings = readings or [sheet.numbers([column])[:, 0]]
     except InputError:
         readings = _readings(sheet, column, _iso) or _readings(sheet, column, _time_of_day, _dated, _dated_us)
-    if not readings:
+    if not (readings := [seconds for seconds in readings if (np.abs(seconds) <= MAX_VALUE).all()]):
         return None
     # 01/02/2024 can be read in two ways. The right one moves on more evenly.
     times[known] = min(readings, key=lambda seconds: np.abs(np.diff(seconds)).sum())

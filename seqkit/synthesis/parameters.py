@@ -58,6 +58,8 @@ class Parameters(NamedTuple):
         mcep, rest = np.ascontiguousarray(matrix[:, :-_TAIL], np.float32), matrix[:, -_TAIL:].astype(np.float32)
         if np.abs(mcep).max() > 100:
             raise InputError("its mel-cepstra exceed 100, which no sound's do; undo any normalisation first")
+        if np.abs(rest[:, :-2]).max() > 1e12:  # HTS writes -1e10 for an unvoiced frame
+            raise InputError("its pitch or aperiodicity is far beyond any sound's; check the program that wrote it")
         log_f0, bap = rest[:, 0].copy(), rest[:, 2:-2].copy()
         return Parameters(mcep, log_f0, rest[:, 1] > 0.5, bap, int(rest[0, -2]), int(rest[0, -1]))
 
