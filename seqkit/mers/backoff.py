@@ -1,7 +1,7 @@
 """A back-off n-gram model as a graph whose size follows the number of n-grams, and not contexts times words.
 
 The usual way to sum over the words that a context does not list is to subtract those that it does from its suffix's
-total. With probabilities raised to a power, that leaves nothing but rounding error. So the words listed after a
+total. With probabilities raised to a power, that may leave only rounding error. So the words listed after a
 suffix are the leaves of a binary tree of silent nodes, and a context backs off into just the subtrees between its own.
 """
 
@@ -45,7 +45,7 @@ def with_suffixes(model: NgramModel, extra: list[np.ndarray] | None = None) -> N
     if not extra and (parent[trie.suffix] == trie.suffix[parent]).all():
         return model
     listed = list(list_ngrams(trie))
-    extra, ngrams = list(extra or []), []
+    extra, ngrams = list(extra or []), list[np.ndarray]()
     for order in range(max([model.order, *(ids.shape[1] for ids in extra)]), 0, -1):
         added = [np.pad(ids, ((0, 0), (0, 2))) for ids in extra if ids.shape[1] == order]
         for rows in added:

@@ -18,7 +18,9 @@ class DenseMatrix(ChainProblem):
     kind = "a transition matrix"
 
     def __init__(self, numbers: Numbers) -> None:
-        self.numbers = numbers
+        self.numbers, columns, rows = numbers, (numbers.header or [])[1:], numbers.labels or []
+        if rows != columns and sorted(rows) == sorted(columns):
+            raise InputError(f"{numbers.name}: the rows and the columns name the states in different orders; sort both")
         super().__init__(_stochastic(Chain.from_matrix(numbers.values), numbers.place))
 
     def write(self, path: AnyPath, model: np.ndarray) -> None:

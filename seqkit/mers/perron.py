@@ -21,7 +21,7 @@ _LINEAR_SPREAD, _LINEAR_PASSES = 8.0, 64  # their product, in nats, must be with
 _DAMPING_PERIOD = 8  # passes
 _DENSE_NODES = 300
 _MAX_FILL = 2e10  # operations in one sparse factorisation
-_KRYLOV_PASSES = 50
+_KRYLOV_PASSES = 50  # in one Newton step; a step by any solver is charged as so many
 
 # Given the shares, a damping d and residuals r, the x of (1 + d) x - P x = r, up to a constant.
 _Solver = Callable[[Graph, np.ndarray, float, np.ndarray], np.ndarray]

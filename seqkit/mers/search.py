@@ -15,7 +15,7 @@ ALPHAS = (1, 1.05, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.5, 3, 4, 6)
 THRESHOLDS = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 
 _RUNGS = (1.1, 1.5, 2, 4, 10, 100, 1000, MAX_ALPHA)
-_TOLERANCE = 1e-8  # of a divergence's square root, as a share
+_TOLERANCE = 1e-7  # of a divergence's square root, as a share
 
 
 def check_method(problem: Problem, method: str) -> None:
@@ -110,6 +110,7 @@ def figures(result: Result) -> dict[str, Any]:
 def summary(problem: Problem, method: str, setting: float, before: Result, after: Result) -> dict[str, Any]:
     """What `seqkit mers simplify` reports."""
     found = {
+        "input": problem.kind,
         "method": method,
         setting_name(method): setting,
         "unit": f"bits a {problem.unit}",

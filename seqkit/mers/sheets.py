@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ _REMEDY = "Text must be a transition matrix, a power spectrum or an ARPA model."
 class Numbers(NamedTuple):
     name: str
     values: np.ndarray  # (rows, columns)
-    lines: list[int]
+    lines: Sequence[int]
     header: list[str] | None
     labels: list[str] | None  # of the rows
     brackets: int  # 1 round the whole, as Kaldi has them; 2 round each row too, as in JSON

@@ -99,6 +99,7 @@ def test_a_spectrum(mers):
         ("--alpha 2", "0.9 0.1\n0.4 0.6\nnan 1\n", 1, "in:3: column 1 has 'nan'"),
         ("--alpha 2", "0.9 0.1\n0.4 0.6\n0.5 0.5\n", 1, "frequency does not rise"),
         ("--alpha 2", "0.5 0.2 0.3\n0.1 0.1 0.8\n", 1, "2 rows of 3"),
+        ("--alpha 2", ",dry,wet\nwet,0.4,0.6\ndry,0.9,0.1\n", 1, "different orders"),
         ("--alpha 2", "3\n-20\n", 1, "decibels"),
         ("--alpha 2", MARKET + "2 2 2\n1 1 1\n3 1 1\n", 1, "Matrix Market"),
         ("--alpha 2", MARKET + "9999999999 9999999999 9999999999\n", 1, "Matrix Market"),
