@@ -121,6 +121,8 @@ def curve(
     if divergences and (alphas or thresholds):
         raise typer.BadParameter("--divergences takes the place of --alphas and --thresholds")
     keep_inputs([source, reference], [plot])
+    one_stdin(source, reference)
+    one_stdout(plot, "-")  # the table goes there
     from seqkit.mers import search
     from seqkit.mers.kinds import open_judge, open_problem
 

@@ -40,6 +40,8 @@ class SparseMatrix(ChainProblem):
         with open_input(path) as file:
             text = file.read().removeprefix(b"\xef\xbb\xbf")
         try:
+            if b"\0" in text:  # SciPy's reader crashes on it
+                raise ValueError("it holds binary data")
             rows, columns, entries, _, field, _ = mminfo(io.BytesIO(text + b"\n"))
             if not 0 < rows == columns <= 2 * entries <= len(text) or field not in ("real", "double", "integer"):
                 raise ValueError("it must be square and real, with an entry in each row")

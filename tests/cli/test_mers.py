@@ -102,6 +102,7 @@ def test_a_spectrum(mers):
         ("--alpha 2", ",dry,wet\nwet,0.4,0.6\ndry,0.9,0.1\n", 1, "different orders"),
         ("--alpha 2", "3\n-20\n", 1, "decibels"),
         ("--alpha 2", MARKET + "2 2 2\n1 1 1\n3 1 1\n", 1, "Matrix Market"),
+        ("--alpha 2", MARKET + "2 2 3\n1 1 0.\0\0\0", 1, "binary data"),
         ("--alpha 2", MARKET + "9999999999 9999999999 9999999999\n", 1, "Matrix Market"),
     ],
 )
