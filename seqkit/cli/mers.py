@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.common import Json, bundled, group, is_stdout, keep_inputs, numbers, report
+from seqkit.cli.common import Json, bundled, group, is_stdout, keep_inputs, numbers, one_stdin, one_stdout, report
 from seqkit.errors import log
 
 if TYPE_CHECKING:
