@@ -38,13 +38,13 @@ def read_numbers(path: AnyPath, bins: Bins) -> Sequences:
         line, word = text.count(b"\n", 0, at) + 1, text[at : at + 40].split()[0].decode(errors="ignore")
         raise InputError(
             f"{name}:{line}: '{word}' is not a finite number. Give a sequence a line, parted by white space and with "
-            "decimal points, or a single column (`cut -d, -f2` takes one from a CSV file)."
+            "decimal points, or choose a column of a CSV file with --column."
         )
     if not lines:
         raise InputError(f"{name} holds no numbers; check its path, and the command that wrote it")
     size, bounds = bounds[lines], bounds[: lines + 1].copy()
     if lines > 20 and 1 < (width := np.diff(bounds).max()) <= 4:
-        log.warning("%s: each row is taken as a sequence of %d numbers; to model a column, give it alone", name, width)
+        log.warning("%s: each row is taken as a sequence of %d numbers; to model a column, give --column", name, width)
     return _binned(values[:size], bounds_of([size]) if size == lines else bounds, bins)
 
 

@@ -1,4 +1,7 @@
-"""Symbol files: a sequence a line, its symbols parted by white space, or single characters where a line has none."""
+"""Symbol files: a sequence a line, its symbols parted by white space, or single characters where a line has none.
+
+A file with a single character on each line is one sequence.
+"""
 
 import logging
 import re
@@ -17,9 +20,10 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 2**31
 
+_TITLE = rb'(?:"?[A-Za-z]\S*\n)?'
 _MISTAKES = {
-    rb"(?=[^.]*\.\d)[-+.\deE\s]+": "holds real numbers, which are taken as text; for numbers, train with --bins",
-    rb"(?s)(?=.*[2-9])( *-?\d{1,6} *\n){50}.*": "looks like a column of numbers, but is read by digits; try --bins",
+    _TITLE + rb"(?=[^.]*\.\d)[-+.\deE\s]+": "holds real numbers, which are taken as text; train with --bins",
+    _TITLE + rb"(?s:(?=.*[2-9])( *-?\d{1,6} *\n){50}.*)": "looks like a column of numbers; try --bins, or --column 1",
     rb"(?=[^,]*,)([^\s,]+(, ?|\s*\n|\Z))+": "has commas, which are taken as text; part the symbols by spaces instead",
 }
 _CONTINUATION = 0x80  # the top two bits of each byte of a character but its first
@@ -28,9 +32,6 @@ _CONTINUATION = 0x80  # the top two bits of each byte of a character but its fir
 def read_symbols(path: AnyPath) -> Sequences:
     """Read a file or `-`. The alphabet is what occurs in it, in order of code points."""
     name, text = display_name(path), read_text(path)
-    for pattern, finding in _MISTAKES.items():
-        if re.fullmatch(pattern, text[:1000]):
-            log.warning("%s %s", name, finding)
     data, vocabulary = np.frombuffer(text, np.uint8), Vocabulary()
     ids, bounds = np.empty(len(data), np.int32), np.zeros(len(data) // 2 + 1, np.int64)  # only what is used is paged in
     spaced = np.zeros(1, np.int64)
@@ -39,11 +40,28 @@ def read_symbols(path: AnyPath) -> Sequences:
     if not lines:
         raise InputError(f"{name} holds no symbols; check its path, and the command that wrote it")
     words, ids = vocabulary.words(), ids[: bounds[lines]]
+    if len(ids) == lines:
+        bounds[1], lines = len(ids), 1
+    else:
+        _check_layout(text[:1000], name)
     order = sorted(range(len(words)), key=words.__getitem__)
     _renumber(ids, np.argsort(order).astype(np.int32))
     if 0 < spaced[0] < lines and any(len(word) > 1 for word in words):
         log.warning("%s: %d lines have no white space, so each character there is a symbol", name, lines - spaced[0])
     return Sequences(Alphabet(tuple(words[i] for i in order), bool(spaced[0])), ids, bounds[: lines + 1].copy())
+
+
+def _check_layout(start: bytes, name: str) -> None:
+    """Point out a file that seems to hold numbers or columns, which would be read letter by letter."""
+    rows = start.strip().split(b"\n")[:-1]
+    commas = {row.count(b",") + row.count(b";") for row in rows}
+    if len(rows) >= 10 and len(commas) == 1 and commas != {0} and all(len(row.split()) == 1 for row in rows[1:]):
+        raise InputError(f"{name} seems to be a CSV file; say which column to model with --column")
+    finding = next((finding for pattern, finding in _MISTAKES.items() if re.fullmatch(pattern, start)), None)
+    if not finding and len(rows) >= 50 and len(set(rows)) <= 10 and all(len(row.split()) == 1 for row in rows):
+        finding = "is read letter by letter, a sequence a line; if each line is one symbol, give --column 1"
+    if finding:
+        log.warning("%s %s", name, finding)
 
 
 def read_text(path: AnyPath) -> bytes:

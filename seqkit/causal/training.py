@@ -99,7 +99,7 @@ def _fit(data: Sequences, options: Options) -> Model:
     data.check(len(data.alphabet))
     length = default_length(data) if options.max_length is None else options.max_length
     if (longest := np.diff(data.bounds).max()) == 1 and length:
-        raise InputError("each sequence is a single symbol; put a whole sequence on each line, as `paste -s` does")
+        raise InputError("each sequence is a single symbol; give longer ones, or --max-length 0")
     if options.kind == "vlmm":
         return trees.prune(data.alphabet, trees.count_contexts(data, length), options.cutoff)
     if options.kind == "ctw":

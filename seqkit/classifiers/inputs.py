@@ -60,7 +60,7 @@ def as_examples(known: Labelled, negatives: Labelled | None = None) -> Examples:
 def read_training_sheet(path: str, columns: Columns) -> tuple[Labelled, dict[str, Any]]:
     """The examples, and their layout, by which `read_test_sheet` finds the same columns."""
     sheet = _open(path, columns)
-    label, group = one_column(sheet, columns.label), one_column(sheet, columns.group)
+    label, group = (sheet.column(wanted) if wanted else None for wanted in (columns.label, columns.group))
     if label is None and (label := sheet.first_named(LABEL_TITLES)) is None:
         raise InputError(f"say which column of {sheet.name} has the classes, by name or number: --label-column")
     if columns.features:
@@ -93,7 +93,7 @@ def read_test_sheet(path: str, columns: Columns, dim: int, layout: Any) -> tuple
     """The examples and, if a column is given for them, their labels. `layout` is None for a model of a table."""
     layout = layout or {}
     sheet = _open(path, columns, *layout.get("names") or ())
-    label = one_column(sheet, columns.label)
+    label = sheet.column(columns.label) if columns.label else None
     others = [column for column in range(sheet.width) if column != label]
     if columns.features:
         features = sheet.select(columns.features)
@@ -109,12 +109,6 @@ def read_test_sheet(path: str, columns: Columns, dim: int, layout: Any) -> tuple
 def _open(path: str, columns: Columns, *titles: str) -> Sheet:
     named = ",".join(filter(None, columns[:3])).split(",")
     return read_sheet(path, columns.header, [*filter(None, named), *filter(None, titles), *LABEL_TITLES])
-
-
-def one_column(sheet: Sheet, wanted: str | None) -> int | None:
-    if wanted is not None and len(sheet.select(wanted)) != 1:
-        raise InputError(f"'{wanted}' names several columns, where one is needed")
-    return None if wanted is None else sheet.select(wanted)[0]
 
 
 def table_rows(spec: str, labels: str | None, tally: Tally) -> Iterator[tuple[str, np.ndarray, list[str]]]:

@@ -41,9 +41,9 @@ def run_command(name: str, args: list[str]) -> int:
             command = typer.main.get_command(app)
             _restyle(command)
             if not app.registered_callback and name not in PASSING_ON:
-                args = _kaldi_style(args, command)
+                args, configs = _kaldi_style(args, command)
                 command.params += shared_options()
-                _add_checks(command)
+                _add_checks(command, configs)
             command.main(args, prog_name=title, help_option_names=["-h", "--help"])
         except SystemExit as done:
             return int(done.code or 0)
@@ -89,12 +89,12 @@ def shared_options() -> list[TyperOption]:
     return options  # type: ignore[return-value]
 
 
-def _add_checks(command: Any) -> None:
+def _add_checks(command: Any, configs: list[str]) -> None:
     """Have the command watch its files, and refuse huge numbers and NaN, which passes every test of a range."""
     run = command.callback
 
     def checked(**given: Any) -> Any:
-        files = []
+        files = list(configs)
         for param in command.params:
             values: Any = given.get(param.name)
             for value in values if isinstance(values, list | tuple) else [values]:
@@ -109,8 +109,8 @@ def _add_checks(command: Any) -> None:
     command.callback = checked
 
 
-def _kaldi_style(args: list[str], command: Any) -> list[str]:
-    """Put the lines of --config files before the other options, and respell `--use_energy=false` as typer has it."""
+def _kaldi_style(args: list[str], command: Any) -> tuple[list[str], list[str]]:
+    """The arguments as typer has them, and the --config files, whose lines come before the other options."""
     flags = {param.opts[0]: param for param in command.params if getattr(param, "is_flag", False)}
     whole = {param.opts[0] for param in command.params if param.type.name.startswith("int")}
     known = {spelling for param in command.params for spelling in (*param.opts, *param.secondary_opts)}
@@ -130,18 +130,19 @@ def _kaldi_style(args: list[str], command: Any) -> list[str]:
             value = re.sub(r"(?<=\d)\.0*$", "", value)
         return [name + equals + value]
 
-    configured, given, rest = [], [], iter(args)
+    configs, configured, given, rest = [], [], [], iter(args)
     for arg in rest:
         if arg == "--":
             given += [arg, *rest]
         elif arg.partition("=")[0] == "--config" and (path := arg.partition("=")[2] or next(rest, "")):
+            configs.append(path)
             for number, option in _read_config(path):
                 if option.partition("=")[0].replace("_", "-") not in {*known, *_IGNORED, "--num-threads"}:
                     raise InputError(f"{path}:{number}: '{option}' is not one of this command's options (see --help)")
                 configured += respell(option)
         else:
             given += respell(arg)
-    return configured + given
+    return configured + given, configs
 
 
 def _read_config(path: str) -> Iterator[tuple[int, str]]:

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, log
 from seqkit.io.audio import Recording
 from seqkit.io.cursor import Cursor, damaged
 from seqkit.io.htk import decode_htk, htk_header
@@ -41,8 +41,8 @@ class Found(NamedTuple):
 
 
 def key_of_file(path: str) -> str:
-    """A file's name without its extension, and with underscores for white space, which no key may hold."""
-    return re.sub(r"\s", "_", os.path.splitext(os.path.basename(path))[0])
+    """A file's name without its extension or .gz, and with underscores for white space, which no key may hold."""
+    return re.sub(r"\s", "_", os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0])
 
 
 def read_whole(cursor: Cursor, name: str, kind: Kind | None, double: bool) -> Any:
@@ -76,6 +76,8 @@ def scan_archive(stream: IO[bytes], name: str, kind: Kind | None = None, double:
     while True:
         cursor.until(_KEY_START)
         if not cursor.peek(1):
+            if not seen:
+                log.warning("%s is empty", name)
             return
         key, line, at = "", cursor.lines + 1, cursor.position
         try:

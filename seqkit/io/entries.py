@@ -66,6 +66,8 @@ def table_entries(source: Source, kind: Kind | None = None, double: bool = False
                 script = parse_scp(decode_lines(stream, source_name(source)), source_name(source))
         else:
             script = read_scp(source.path)
+        if not script:
+            log.warning("%s is empty", source_name(source))
         for key, (value, where) in script.items():
             yield TableEntry(key, where, partial(load_value, value, kind, double), source.permissive)
     elif source.form == "npz":

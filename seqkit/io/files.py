@@ -23,6 +23,8 @@ def display_name(path: AnyPath) -> str:
 @contextmanager
 def open_input(path: AnyPath) -> Iterator[IO[bytes]]:
     """Open a file or `-` for reading bytes, through gzip if its content is that."""
+    if path == "-":
+        guard.take_stream("input")
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
         guard.note_input(file)
         with _unpacked(file, path) as content:
@@ -88,6 +90,7 @@ def output_folder(folder: AnyPath) -> Iterator[Callable[[str, str], IO[bytes]]]:
             raise InputError(f"the key '{key}' cannot name a file, with a slash or a leading full stop; rename it")
         return open(os.path.join(drafts, key + extension), "xb")  # some file systems ignore case
 
+    guard.check_folder(folder)
     os.makedirs(folder, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=folder) as drafts:
         yield create
@@ -110,6 +113,7 @@ def settle(file: IO[bytes]) -> None:
 @contextmanager
 def _open_plain(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
     if path in ("-", "/dev/stdout"):
+        guard.take_stream("output")
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -19,6 +19,7 @@ Identity = tuple[int, int]  # device and inode, which every path to a file share
 _SPECIFIER = re.compile(r"((?:\w+,)*(?:ark|scp)(?:,\w+)*):")
 _named: Counter[str] = Counter()  # how many arguments name each real path
 _watched: dict[Identity, bool] = {}  # whether each existing file has been read
+_streams: dict[str, bool] = {}  # whether standard input and output have been opened
 
 
 @contextmanager
@@ -29,9 +30,11 @@ def watching(arguments: Iterable[str]) -> Iterator[None]:
             _named[os.path.realpath(path)] += 1
             if identity := _identity(path):
                 _watched[identity] = False
+    _streams.update(input=False, output=False)
     try:
         yield
     finally:
+        _streams.clear()
         _named.clear()
         _watched.clear()
 
@@ -41,6 +44,14 @@ def note_input(file: IO[bytes]) -> None:
         status = os.fstat(file.fileno())
         if (identity := (status.st_dev, status.st_ino)) in _watched:
             _watched[identity] = True
+
+
+def take_stream(which: str) -> None:
+    """Standard "input" would be empty for a second reader, and standard "output" would mix two writers."""
+    if _streams.get(which):
+        raise InputError(f"only one {which} can be standard {which}; name files for the others")
+    if _streams:
+        _streams[which] = True
 
 
 def may_replace(path: AnyPath) -> None:
@@ -67,12 +78,24 @@ def check_output(path: AnyPath) -> None:
     check_outputs(name)
 
 
+def check_folder(path: AnyPath) -> None:
+    """Refuse what cannot be an output folder. It may be an input too, as commands only add their own files to it."""
+    if (name := os.fspath(path)) == "-" or (os.path.exists(name) and not os.path.isdir(name)):
+        raise InputError(f"'{name}' is no folder, but this output is one; give a folder's name")
+    _check_writable(name, name)
+
+
 def check_replacement(path: AnyPath, draft: str) -> None:
     """The last word before `draft` takes the place of `path`, now that all inputs have been read."""
     if _identity(path) in _watched:
         check_output(path)
         if is_audio(path) and not is_audio(draft):
             raise InputError(f"{path} is a recording, and would be lost; the output is named last")
+
+
+def is_stream(path: str) -> bool:
+    """Whether a path names the standard stream, a FIFO or a device."""
+    return path in ("-", "/dev/stdout") or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
 
 
 def is_audio(path: AnyPath) -> bool:
@@ -88,8 +111,12 @@ def _check_place(path: str) -> None:
         raise InputError(f"{path} is an input too, and would be lost; choose another name for the output")
     if _named[real] > 1:
         raise InputError(f"{path} is named twice, and would be overwritten; choose another name for the output")
-    folder = real
-    while not os.path.exists(folder) or (folder == real and not os.path.isdir(real)):
+    _check_writable(path, real if os.path.isdir(real) else os.path.dirname(real))
+
+
+def _check_writable(path: str, folder: str) -> None:
+    folder = os.path.abspath(folder)
+    while not os.path.exists(folder):
         folder = os.path.dirname(folder)
     if not os.path.isdir(folder):
         raise InputError(f"{path} cannot be written, as {folder} is a file and not a folder")
@@ -103,12 +130,7 @@ def _paths_in(argument: str) -> list[str]:
     if prefix := _SPECIFIER.match(argument):
         both = {"ark", "scp"} <= set(prefix[1].split(","))
         paths = [part.strip() for part in argument[prefix.end() :].split(",", both)]
-    return [path for path in paths if path and not _is_stream(path)]
-
-
-def _is_stream(path: str) -> bool:
-    special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return special or path in ("-", "/dev/stdout") or "|" in (path[0], path[-1])
+    return [path for path in paths if path and not is_stream(path) and "|" not in (path[0], path[-1])]
 
 
 def _identity(path: AnyPath) -> Identity | None:

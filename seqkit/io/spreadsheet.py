@@ -12,7 +12,7 @@ from itertools import dropwhile
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, log
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
 from seqkit.io.signatures import AUDIO, MODEL, misplaced
 
@@ -21,6 +21,7 @@ _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", 
 _SUMMARIES = frozenset(("total", "totals", "grand total", "sum", "mean", "average"))
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _RANGE = re.compile(r"(\d{1,9}) *- *(\d{1,9})?")
+_RARE = 5  # times rarer than a label that is spelt almost alike
 _LEAVE_OUT = "Mend or remove the row, or leave the column out with --columns."
 
 
@@ -80,12 +81,22 @@ class Sheet:
                 raise InputError(f"{self.name} has no column '{part}'; {known}")
         return columns
 
+    def column(self, wanted: str) -> int:
+        """The one column with this name or number."""
+        if len(found := self.select(wanted)) != 1:
+            raise InputError(f"'{wanted}' names several columns, where one is needed")
+        return found[0]
+
     def labels(self, column: int) -> list[str]:
         labels = [unicodedata.normalize("NFC", " ".join(row[column].split())) for row in self.rows]
         if "" in labels:
             raise InputError(f"{self._place(labels.index(''), column)} is empty; fill it in, or remove the row")
-        if _folded(labels[-1]).rstrip(":") in _SUMMARIES and labels.count(labels[-1]) == 1:
-            raise InputError(f"{self._place(-1, column)} has '{labels[-1]}', so the row seems a summary; remove it")
+        usual: dict[str, tuple[str, int]] = {}
+        for label, count in Counter(labels).most_common():
+            other, more = usual.setdefault(_folded(label).rstrip("."), (label, count))
+            if more >= _RARE * count:
+                place = self._place(labels.index(label), column)
+                log.warning("%s has '%s', which counts apart from '%s'; is it mistyped?", place, label, other)
         return labels
 
     def numbers(self, columns: Sequence[int], remedy: str = _LEAVE_OUT) -> np.ndarray:
@@ -136,6 +147,10 @@ def parse_sheet(text: str, name: str, header: bool | None = None, titles: Iterab
                 f"{width}. A cell with the separator in it needs quotes."
             )
     lines, rows = [line for line, _ in numbered], [row[:width] for _, row in numbered]
+    for column, cell in enumerate(rows[-1]):
+        summary = _folded(cell).rstrip(":") in _SUMMARIES and any(map(_is_number, rows[-1]))
+        if summary and len(rows) > 2 and cell not in rows[0] and all(row[column] != cell for row in rows[:-1]):
+            raise InputError(f"{name}:{lines[-1]}: this row has '{cell}', so it seems a summary; remove it")
     if header:
         return Sheet(name, [" ".join(title.split()) for title in rows[0]], rows[1:], lines[1:])
     return Sheet(name, None, rows, lines)
@@ -164,7 +179,7 @@ def sheet_text(path: AnyPath) -> str:
         raise InputError(f"{name}:{line}: this is not UTF-8 text; save it as CSV UTF-8, or use `iconv`") from None
     if "\0" in text:
         raise InputError(f"{name} is not text. If it is an archive, write ark:{name}")
-    return text
+    return text.replace("\n\ufeff", "\n")  # joined files have a byte-order mark each
 
 
 def _rows(text: str, name: str) -> tuple[str, list[tuple[int, list[str]]]]:

@@ -13,7 +13,7 @@ from seqkit.io import compression, mlf
 from seqkit.io.archives import FAILED, write_npy
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.files import AnyPath, first_bytes, open_output, settle
-from seqkit.io.guard import is_audio
+from seqkit.io.guard import is_audio, is_stream
 from seqkit.io.objects import BINARY, KINDS, Posterior, encode_object, kind_of
 from seqkit.io.pipes import write_pipe
 from seqkit.io.scp import homes_of, locate, parse_scp
@@ -86,8 +86,7 @@ def _open(path: str, command: bool, outdates: str | None = None) -> AbstractCont
 
 
 def _is_stream(path: str, command: bool) -> bool:
-    special = path in ("-", "/dev/stdout") or (os.path.exists(path) and not os.path.isfile(path))
-    return special or (command and path.startswith("|"))
+    return is_stream(path) or (command and path.startswith("|"))
 
 
 @contextmanager

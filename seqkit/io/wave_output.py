@@ -12,6 +12,7 @@ import numpy as np
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io.audio import EXTENSIONS, Wave
 from seqkit.io.files import open_output, output_folder
+from seqkit.io.guard import is_stream
 from seqkit.io.tables import write_table
 from seqkit.io.wav import encode_samples, encode_wav, wav_header
 from seqkit.native.threads import ordered_map
@@ -51,11 +52,11 @@ def unclipped(wave: Wave) -> Wave:
 
 @contextmanager
 def write_waves(out: str) -> Iterator[Callable[[str, Wave | SpooledWave], None]]:
-    """Gives `put(key, wave)`, for a table such as `ark:-`, one file `x.wav` or `-`, or else a folder of KEY.wav."""
+    """Gives `put(key, wave)`, for a table such as `ark:-`, one file `x.wav` or a stream, or a folder of KEY.wav."""
     if out.startswith(("ark:", "ark,", "scp:", "scp,")) or out.endswith((".ark", ".scp")):
         with write_table(out) as table:
             yield lambda key, wave: table.__setitem__(key, wave if isinstance(wave, Wave) else wave.wave())
-    elif out == "-" or out.lower().endswith(".wav"):
+    elif is_stream(out) or out.lower().endswith((".wav", ".wav.gz")):
         held: list[Wave | SpooledWave] = []
 
         def hold(key: str, wave: Wave | SpooledWave) -> None:

@@ -10,6 +10,7 @@ from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.topology import BEGIN, END, SINGLE, segments
 from seqkit.acoustic.updates import aligned_occupancy
 from seqkit.corpus.lexicon_text import SENTENCE_MARKS
+from seqkit.corpus.recording_times import RecordingTimes
 from seqkit.io.ctm import Span, ctm_lines
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.mlf import HEADER, Label, mlf_entry
@@ -30,10 +31,12 @@ def write_alignments(
     word_ctm: AnyPath | None = None,
     mlf: AnyPath | None = None,
     text: AnyPath | None = None,
+    times: RecordingTimes | None = None,
 ) -> None:
     """Write the last alignment of `passes` to the table `out`, and whichever of the others are named, or nothing.
 
-    `word_ctm` and `mlf` need `text`, the transcripts that were aligned. Times count from each utterance's start.
+    `word_ctm` and `mlf` need `text`, the transcripts that were aligned. Times count from each utterance's start, but
+    with `times`, those of the CTM files count from each recording's.
     """
     transcripts = None
     if word_ctm or mlf:
@@ -47,6 +50,7 @@ def write_alignments(
         pdf_table = stack.enter_context(write_table(targets, flush=True)) if targets else None
         files = [stack.enter_context(open_output(p)) if p else None for p in (priors, ctm, scores, word_ctm, mlf)]
         prior_file, phone_file, score_file, word_file, mlf_file = files
+        phone_ctm, words_ctm = _Ctm(phone_file, times), _Ctm(word_file, times)
         _put(mlf_file, [HEADER])
         for key, labels in passes.alignments():
             label_table[key] = labels
@@ -58,15 +62,35 @@ def write_alignments(
             if ctm or word_ctm or mlf:
                 phones, place = timed_phones(model, labels)
                 words = timed_words(phones, place, transcripts[key]) if transcripts else {}
-                _put(phone_file, ctm_lines(key, phones))
-                _put(word_file, ctm_lines(key, words.values()))
+                phone_ctm.add(key, phones)
+                words_ctm.add(key, words.values())
                 if mlf_file:
                     mlf_file.write(mlf_entry(key, _labels(phones, words)).encode())
+        phone_ctm.finish()
+        words_ctm.finish()
         if prior_file:
             prior_file.writelines(encode_object((counts / counts.sum()).astype(np.float32), True))
         _put(score_file, _score_lines(passes))
         for file in filter(None, files):
             file.flush()
+
+
+class _Ctm:
+    """Times within recordings wait until the end, to be sorted."""
+
+    def __init__(self, file: IO[bytes] | None, times: RecordingTimes | None) -> None:
+        self._file, self._times = file, times
+        self._held: list[tuple[str, Iterable[Span]]] = []
+
+    def add(self, key: str, spans: Iterable[Span]) -> None:
+        if self._file and self._times:
+            self._held.append((key, spans))
+        else:
+            _put(self._file, ctm_lines(key, spans))
+
+    def finish(self) -> None:
+        if self._times:
+            _put(self._file, self._times.ctm_lines(self._held))
 
 
 def timed_phones(model: AcousticModel, labels: np.ndarray) -> tuple[list[Span], np.ndarray]:

@@ -104,6 +104,8 @@ class WordErrors(Errors):
 
     def by_speaker(self, speaker: Mapping[str, str]) -> dict[str, Errors]:
         """The counts of each speaker, sorted by name. An utterance with no speaker is its own."""
+        if unknown := [key for key in self.keys if key not in speaker]:
+            log.warning("%d utterances, such as '%s', have no speaker, so each is its own", len(unknown), unknown[0])
         rows: dict[str, list[int]] = {}
         for row, key in enumerate(self.keys):
             rows.setdefault(speaker.get(key, key), []).append(row)

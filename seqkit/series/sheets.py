@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from seqkit.classifiers.inputs import LABEL_TITLES, layout_of, one_column, recorded_columns
+from seqkit.classifiers.inputs import LABEL_TITLES, layout_of, recorded_columns
 from seqkit.errors import InputError
 from seqkit.io.long_sheets import read_long_sheet
 from seqkit.io.spreadsheet import Sheet, read_sheet
@@ -72,7 +72,7 @@ def _open(path: str, reading: Reading) -> Sheet:
 def _role(sheet: Sheet, role: str, reading: Reading) -> int | None:
     """The column that the user names for a role, or that had it in the training data, or that is called so."""
     if (given := getattr(reading, f"{role}_column")) is not None:
-        return one_column(sheet, given)
+        return sheet.column(given)
     layout = (reading.notes or {}).get(f"{role}_column", {})
     if not sheet.header:
         return next(iter(recorded_columns(sheet, layout, None) or ()), None)

@@ -10,8 +10,10 @@ import numpy as np
 
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.frontend.extraction import Audio, audio_of
+from seqkit.io.archives import key_of_file
 from seqkit.io.audio import Recording, Wave
 from seqkit.io.entries import TableEntry, checked, table_entries
+from seqkit.io.files import display_name
 from seqkit.io.specifiers import parse_source
 from seqkit.native.threads import ordered_map
 from seqkit.scoring.distortion import mel_cepstral_distortion, pitch_errors, warp
@@ -46,10 +48,11 @@ def pitch_figures(pairs: Iterable[Pair]) -> dict[str, Any]:
 def paired(ref: str, hyp: str, tally: Tally, *, dtw: bool = True) -> Iterator[Pair]:
     """Each utterance of the table `hyp` beside that of `ref`. Two single recordings need not have the same name."""
     waiting, unmatched = {entry.key: entry for entry in _entries(hyp, tally)}, list[str]()
-    single = parse_source(ref).form == parse_source(hyp).form == "audio"
+    alone = len(waiting) == 1 and _is_whole_file(*waiting.values(), hyp)
 
     def matches() -> Iterator[tuple[Audio, Audio]]:
         for entry in _entries(ref, tally):
+            single = alone and _is_whole_file(entry, ref)
             if single or entry.key in waiting:
                 yield entry, waiting.popitem()[1] if single else waiting.pop(entry.key)
             else:
@@ -78,6 +81,10 @@ def paired(ref: str, hyp: str, tally: Tally, *, dtw: bool = True) -> Iterator[Pa
 
 def _entries(spec: str, tally: Tally) -> Iterable[Audio]:
     return audio_of(spec, tally.max_skipped) if os.path.isdir(spec) else table_entries(parse_source(spec))
+
+
+def _is_whole_file(entry: Audio, spec: str) -> bool:
+    return entry.where == display_name(spec) and entry.key == key_of_file(entry.where)
 
 
 def _load(entry: Audio) -> Wave | Parameters:

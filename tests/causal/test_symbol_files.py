@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqkit.causal.bins import quantise, read_numbers
+from seqkit.causal.columns import read_column
 from seqkit.causal.text import read_symbols
 from seqkit.errors import InputError
 
@@ -29,7 +30,8 @@ pieces = st.sampled_from(["0", "1", "é", "語", "😀", "<s>", "a-long-symbol",
 def test_each_line_is_words_or_else_characters(saved, text, mark):
     lines = [line.split() for line in text.split("\n") if line.strip()]
     data = read_symbols(saved(mark + text))
-    assert spelled(data) == [words if len(words) > 1 else list(words[0]) for words in lines]
+    lines = [words if len(words) > 1 else list(words[0]) for words in lines]
+    assert spelled(data) == (lines if max(map(len, lines)) > 1 else [[symbol for (symbol,) in lines]])
     assert list(data.alphabet.symbols) == sorted(data.alphabet.symbols)
 
 
@@ -43,6 +45,8 @@ def test_many_symbols(saved, space):
     ("text", "warning"),
     [
         ("0.5 1.25 -3\n", "--bins"),
+        ("volts\n0.5\n1.25\n", "--bins"),
+        ("sun\nrain\n" * 30, "--column 1"),
         ("a,b,a\n", "commas"),
         ("86\n141\n" * 30, "column"),
         ("a cat\nno\n", "have no white space"),
@@ -63,6 +67,29 @@ def test_bad_files(saved, content, message):
 def test_numbers_in_a_row_or_a_column(saved, text):
     data = read_numbers(saved(text), 2)
     assert (spelled(data), data.alphabet.edges) == ([["4", "-1", "-1", "4"]], (3.25,))
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("day,sky\n1,sun\n2,light rain\n3,\n4,sun\n", "Sky"),
+        ("day;sky\r\n1;sun\r\n2;light rain\r\n3;\r\n4;sun", "2"),
+        ("1,sun\n2,light rain\n3,\n4,sun\n", "2"),
+    ],
+)
+def test_a_column_of_symbols(saved, text, column):
+    assert spelled(read_column(saved(text), column)) == [["sun", "light_rain"], ["sun"]]
+
+
+@pytest.mark.parametrize("column", ["volts", "2"])
+def test_a_column_of_numbers(saved, column):
+    data = read_column(saved("t;volts\n0;4\n1;-1\n2;NA\n3;2,5\n4;9\n"), column, 2)
+    assert (spelled(data), data.alphabet.edges) == ([["4", "-1"], ["-1", "4"]], (3.25,))
+
+
+def test_a_table_is_not_read_letter_by_letter(saved):
+    with pytest.raises(InputError, match="--column"):
+        read_symbols(saved("day,sky\n" + "1,sun\n" * 20))
 
 
 @pytest.mark.parametrize("word", ["nan", "-inf", "1,5", "x", "1e999"])

@@ -62,8 +62,7 @@ def test_symbols_stay_text_in_a_drawing(seqkit, tmp_path, kind):
         ("train even.txt even.txt", 2, "would be overwritten"),
         ("train --kind chain --resolution 0.1 even.txt new", 2, "only for --kind rcs"),
         ("train --significance 0 even.txt new", 1, "--significance must"),
-        ("train column.txt new", 1, "a whole sequence on each line"),
-        ("train --kind ctw column.txt new", 1, "a whole sequence on each line"),
+        ("train --max-length 1 single.txt new", 1, "a single symbol"),
         ("train m new", 1, "this is a model file"),
         ("score even.txt m", 1, "not a seqkit model"),
         ("score m other.txt", 1, "such as 'x', are not in the model's alphabet"),
@@ -73,7 +72,7 @@ def test_symbols_stay_text_in_a_drawing(seqkit, tmp_path, kind):
     ],
 )
 def test_mistakes(seqkit, even, arguments, status, message):
-    Path("column.txt").write_text("0\n1\n1\n")
+    Path("single.txt").write_text("0\n")
     Path("other.txt").write_text("0xx\n")
     seqkit("causal", "train", "--kind", "vlmm", even, "m")
     assert message in seqkit("causal", *arguments.split(), status=status).err

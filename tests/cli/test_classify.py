@@ -66,7 +66,7 @@ def test_tables_of_vectors_and_of_matrices(seqkit):
         ("train --labels labels --cost nan vowels.ark o", 1, "--cost"),
         ("train --labels labels --kernel poly --degree 9 --no-standardise vowels.ark o", 1, "too large"),
         ("train --labels labels --groups vowels.csv vowels.ark o", 1, "as in utt2spk"),
-        ("train --labels labels ark:vowels.ark vowels.ark", 2, "overwritten"),
+        ("train --labels labels ark:vowels.ark vowels.ark", 1, "overwritten"),
         ("predict v.mdl labels o", 1, "no column 'F1'"),
         ("predict --columns F1 v.mdl vowels.csv o", 1, "1 dimensions"),
     ],

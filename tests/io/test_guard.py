@@ -23,6 +23,7 @@ def files(tmp_path, monkeypatch):
     write_model("m.mdl", "toy", 1, {}, {})
     Path("u.slf").write_text(SLF)
     Path("text").write_text("u A\n")
+    Path("conf").write_text("--delta-order=1\n")
     Path("link").symlink_to("x.ark")
     return lambda: {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
@@ -41,6 +42,7 @@ def files(tmp_path, monkeypatch):
         ("lattice oracle u.slf . text", "input too"),
         ("lattice best --tune text --write-config new u.slf ./new", "named twice"),
         ("transform pca --dim=1 x.ark text/a/b", "text is a file and not a folder"),
+        ("feats deltas --config conf x.ark conf", "another name"),
         ("lattice ctm u.slf a.wav", "is a recording"),
         ("lattice ctm u.slf ark,t:-", "plain file"),
         ("lattice nbest u.slf |gzip", "plain file"),
@@ -60,6 +62,10 @@ def test_an_earlier_output_is_replaced(seqkit):
     for order in (1, 2):
         seqkit("feats", "deltas", f"--delta-order={order}", "x.scp", "y.scp")
     assert dict(read_matrices("y.scp"))["a"].shape == (3, 9)
+
+
+def test_a_standard_stream_serves_once(seqkit):
+    assert "only one output" in seqkit("table", "copy", "--write-num-frames=-", "x.ark", "ark,t:-", status=1).err
 
 
 def test_a_choice_is_no_file(seqkit):

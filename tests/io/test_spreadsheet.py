@@ -97,6 +97,17 @@ def test_written_numbers_keep_odd_titles(tmp_path):
         assert list(csv.reader(file)) == [["a,b", 'ə"'], ["0.25", "1e-09"]]
 
 
-def test_a_row_of_totals_is_no_class(read):
+def test_a_row_of_totals_is_no_data(read):
     with pytest.raises(InputError, match=r":4: .* summary"):
-        read("vowel,F1\na,1\ni,2\nTotal,3\n").labels(0)
+        read("date,price\n2024-01-01,1\n2024-01-02,2\nTotal,3\n")
+    assert read("mood,F1\nmean,1\nkind,2\nmean,3\n").labels(0) == ["mean", "kind", "mean"]
+
+
+@pytest.mark.parametrize(("label", "times", "warned"), [("Oak", 1, True), ("oak.", 1, True), ("Oak", 4, False)])
+def test_a_rare_spelling_of_a_label_is_pointed_out(read, caplog, label, times, warned):
+    read("class,x\n" + "oak,1\n" * 5 + f"{label},2\n" * times).labels(0)
+    assert (f":7: column 1 (class) has '{label}', which counts apart from 'oak'" in caplog.text) == warned
+
+
+def test_joined_files_have_several_byte_order_marks(read):
+    assert read("\ufeff1,2\n\ufeff3,4\n").numbers([0, 1]).tolist() == [[1, 2], [3, 4]]
