@@ -3,6 +3,10 @@
 Packages with an `options` module, such as `features` and `series`, keep theirs in it.
 """
 
+# Features
+DELTA_ORDER, DELTA_WINDOW = 2, 2
+CONTEXT = 4  # frames spliced on each side
+
 # Alignment. Beams are at Kaldi's acoustic scale of 0.1.
 ALIGN_BEAM, RETRY_BEAM = 10.0, 40.0
 SEGMENTS_RETRY_BEAM = 100.0  # a wrong hypothesis must be aligned too

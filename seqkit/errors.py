@@ -1,12 +1,15 @@
 """What can go wrong with a user's input, and the count of utterances that were left out."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 log = logging.getLogger("seqkit")
 
 MAX_SKIPPED = 0.2
+
+Progress = Callable[[Iterable[Any]], Iterable[Any]]  # hands the items of a run on, and may show how far it is
 
 
 class InputError(Exception):

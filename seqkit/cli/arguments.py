@@ -7,6 +7,7 @@ import typer
 
 Audio = Annotated[str, typer.Argument(metavar="AUDIO", help="A file, a folder, or e.g. scp:wav.scp.")]
 Feats = Annotated[str, typer.Argument(metavar="FEATS", help="Features, e.g. scp:feats.scp or ark:-.")]
+NewTable = Annotated[str, typer.Argument(metavar="OUT", help="The table to write, e.g. ark:out.ark or ark,t:-.")]
 NewFolder = Annotated[str, typer.Argument(metavar="OUT", help="The folder to write.")]
 NewSpeech = Annotated[str, typer.Argument(metavar="OUT", help="A folder for KEY.wav, one x.wav or -, or e.g. ark:-.")]
 NewImage = Annotated[str, typer.Argument(metavar="OUT", help="The picture: X.png or X.svg.")]
@@ -17,6 +18,7 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="An acoustic model."
 NewModel = Annotated[str, typer.Argument(metavar="OUT", help="The model to write.")]
 Alignments = Annotated[str, typer.Argument(metavar="ALIGNMENTS", help="A table from `seqkit hmm align`.")]
 
+Utt2Spk = Annotated[str | None, typer.Option("--utt2spk", metavar="TABLE", help="Go by speaker, e.g. ark:utt2spk.")]
 Key = Annotated[str | None, typer.Option("--key", metavar="KEY", help="The utterance. [default: the first]")]
 Filter = Annotated[
     Literal["world", "mlsa"], typer.Option(help="The vocoder's: one for each period, or SPTK's recursive one.")

@@ -11,8 +11,6 @@ from seqkit.errors import MAX_SKIPPED, InputError
 
 if TYPE_CHECKING:
     from seqkit.causal.alphabet import Sequences
-    from seqkit.causal.processes import Process
-    from seqkit.causal.storage import Model
 
 app = group("Find the causal states of a stream of symbols.")
 
@@ -166,8 +164,9 @@ def sample(
 
     from seqkit.causal.processes import add_noise
     from seqkit.io.text import write_lines
+    from seqkit.pipelines.symbol_sources import read_symbol_source
 
-    source, rng = _source(model), np.random.default_rng(seed)
+    source, rng = read_symbol_source(model), np.random.default_rng(seed)
     drawn = (add_noise(source.sample(length, rng), len(source.alphabet), noise, rng) for _ in range(count))
     write_lines(out, map(source.alphabet.spell, drawn))
 
@@ -194,8 +193,9 @@ def learnable(model: Source, noise: Noise = 0.0, as_json: Json = False) -> None:
     """
     from seqkit.causal.learnability import check_learnable
     from seqkit.causal.trees import ContextTree
+    from seqkit.pipelines.symbol_sources import read_symbol_source
 
-    source = _source(model)
+    source = read_symbol_source(model)
     if isinstance(source, ContextTree):
         raise InputError(f"{model} is a context tree; this test needs a machine, of --kind cssr, rcs or chain")
     found = check_learnable(source, noise)
@@ -216,31 +216,6 @@ def _read(path: str, bins: int | None) -> "Sequences":
     from seqkit.causal.text import read_symbols
 
     return read_numbers(path, bins) if bins else read_symbols(path)
-
-
-def _source(path: str) -> "Model | Process":
-    """One of our models, a discrete HMM, or a process as text."""
-    from seqkit.causal import storage
-    from seqkit.causal.alphabet import Alphabet
-    from seqkit.causal.processes import Process, parse_process
-    from seqkit.io.files import display_name, open_input
-    from seqkit.io.models import is_model, load_model
-
-    name = display_name(path)
-    with open_input(path) as stream:
-        if not is_model(stream.peek(64)):  # type: ignore[attr-defined]
-            return parse_process(stream, name)
-        file = load_model(stream, name)
-    if file.kind != "series":
-        return storage.from_file(file)
-    from seqkit.series import files
-
-    hmm: Any = files.load(path)
-    if getattr(hmm, "kind", None) != "hmm" or hmm.emission != "discrete":
-        raise InputError(f"{name} is no discrete HMM; of the series models, only that kind emits symbols")
-    return Process.from_hmm(
-        Alphabet.of([f"{symbol:.15g}" for symbol in hmm.symbols]), hmm.transitions, hmm.probabilities
-    )
 
 
 def _sweep_line(row: dict[str, Any]) -> str:

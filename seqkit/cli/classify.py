@@ -79,8 +79,8 @@ def train(
     from seqkit.io.guard import check_output
     from seqkit.similarity.vectors import Kernel
 
-    check_output(out)
     keep_inputs([data, labels, groups, *(negatives or ())], [out])
+    check_output(out)
     scales: Sequence[float | None] = numbers(gamma, float, "--gamma") or [None]
     kernels = [Kernel(kernel, g, degree, coef0) for g in scales]
     costs = (method == "svm" and numbers(cost, float, "--cost")) or [defaults.SVM_COST]

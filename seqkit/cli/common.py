@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, Progress
 
 T = TypeVar("T")
 
@@ -80,6 +80,11 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
     from rich.progress import track
 
     return track(items, description, total=total, console=Console(stderr=True), transient=True)
+
+
+def bar(description: str) -> Progress:
+    """For a library function that has the loop."""
+    return functools.partial(progress, description=description)
 
 
 def report(figures: Mapping[str, Any], as_json: bool, text: str | None = None) -> None:

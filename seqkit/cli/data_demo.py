@@ -10,10 +10,12 @@ from seqkit.errors import log
 
 
 def demo(
-    dest: NewFolder,
-    speakers: Annotated[int, typer.Option(min=1, help="In train/; dev/ and test/ have a quarter as many.")] = 12,
+    out: NewFolder,
+    speakers: Annotated[
+        int, typer.Option(min=1, help="Speakers in train/; dev/ and test/ have a quarter as many.")
+    ] = 12,
     utterances: Annotated[int, typer.Option(min=1, help="Sentences that each speaker says.")] = 20,
-    sample_frequency: Annotated[int, typer.Option(metavar="HZ", help="From 8000 to 48000.")] = 16000,
+    sample_frequency: Annotated[int, typer.Option(metavar="HZ", help="The sample rate, from 8000 to 48000.")] = 16000,
     seed: Seed = 0,
 ) -> None:
     """Synthesise a small spoken corpus, with its lexicon and language model.
@@ -22,6 +24,6 @@ def demo(
     """
     from seqkit.demo import make_corpus
 
-    corpus = make_corpus(dest, speakers=speakers, utterances=utterances, rate=sample_frequency, seed=seed)
+    corpus = make_corpus(out, speakers=speakers, utterances=utterances, rate=sample_frequency, seed=seed)
     minutes = sum(len(utterance.samples) for utterance in corpus.values()) / sample_frequency / 60
-    log.info("wrote %d utterances, %.1f minutes, to %s", len(corpus), minutes, dest)
+    log.info("wrote %d utterances, %.1f minutes, to %s", len(corpus), minutes, out)

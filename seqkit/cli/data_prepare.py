@@ -30,5 +30,5 @@ def prepare(
     """
     from seqkit.pipelines.aligning.preparing import prepare_folder
 
-    spelling, (source, dest) = split_lexicon(spelling, paths, "INPUT LEXICON OUT")
-    prepare_folder(spelling, source, dest, reading, keep_marks=keep_marks)
+    spelling, (source, out) = split_lexicon(spelling, paths, "INPUT LEXICON OUT")
+    prepare_folder(spelling, source, out, reading, keep_marks=keep_marks)

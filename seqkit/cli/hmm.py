@@ -1,16 +1,15 @@
 """`seqkit hmm`: the whole stages of training, and then their pieces."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seqkit import defaults
 from seqkit.cli import hmm_discriminative, hmm_net, hmm_steps
-from seqkit.cli.arguments import Beam, Data, Dim, Leaves, LexiconPath, NewModel, RetryBeam, Splice
-from seqkit.cli.common import MaxSkipped, Seed, bundled, group
+from seqkit.cli.arguments import Data, Dim, Leaves, LexiconPath, NewModel, Splice
+from seqkit.cli.common import Seed, bundled, group
 from seqkit.cli.projection_options import input_options, projection_options
-from seqkit.cli.sharding import Cmd, Jobs
-from seqkit.errors import MAX_SKIPPED
+from seqkit.cli.stages import read_inputs, stage_options
 
 if TYPE_CHECKING:
     from seqkit.pipelines.projections import Input, Projection
@@ -21,7 +20,9 @@ app = group("Train acoustic models, by whole stages or step by step.")
 Previous = Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model that gives the first alignment.")]
 
 
+@bundled("shared", stage_options)
 def _options(
+    shared: "Options",
     gaussians: Annotated[
         int | None, typer.Option(min=1, help="Gaussians in all. [default: by the amount of data]")
     ] = None,
@@ -29,28 +30,11 @@ def _options(
     baum_welch: Annotated[
         bool, typer.Option("--baum-welch/--viterbi", help="Sum over paths, or take the best.")
     ] = False,
-    beam: Beam = defaults.ALIGN_BEAM,
-    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     seed: Seed = 0,
-    max_skipped: MaxSkipped = MAX_SKIPPED,
-    jobs: Jobs = 1,
-    cmd: Cmd = None,
 ) -> "Options":
-    from seqkit.pipelines.schedule import Options
-    from seqkit.pipelines.shards import Shards
-    from seqkit.search.aligner import Beams
+    from dataclasses import replace
 
-    return Options(gaussians, num_iters, baum_welch, Beams(beam, retry_beam), seed, max_skipped, Shards(jobs, cmd))
-
-
-def _train(
-    stage: str, data: str, lexicon: str, previous: str, out: str, options: "Options", **particulars: Any
-) -> None:
-    from seqkit.acoustic.model import read_acoustic_model
-    from seqkit.corpus.lexicon import read_lexicon
-    from seqkit.pipelines import training
-
-    getattr(training, stage)(data, read_lexicon(lexicon), read_acoustic_model(previous), out, options, **particulars)
+    return replace(shared, gaussians=gaussians, num_iters=num_iters, baum_welch=baum_welch, seed=seed)
 
 
 @app.command()
@@ -98,7 +82,10 @@ def train_tied(
     """
     if keep_tree and leaves:
         raise typer.BadParameter("give --keep-tree or --leaves, not both")
-    _train("train_tied", data, lexicon, previous, out, options, leaves=leaves, input=input, keep_tree=keep_tree)
+    from seqkit.pipelines import training
+
+    words, model = read_inputs(lexicon, previous)
+    training.train_tied(data, words, model, out, options, leaves=leaves, input=input, keep_tree=keep_tree)
 
 
 @app.command()
@@ -121,8 +108,12 @@ def train_lda(
 
     Example: seqkit hmm train-lda exp/train lexicon.txt exp/tri/final.mdl exp/lda/final.mdl
     """
-    particulars = {"leaves": leaves, "splice": splice, "dim": dim, "input": input, "projection": method}
-    _train("train_lda", data, lexicon, previous, out, options, **particulars)
+    from seqkit.pipelines import training
+
+    words, model = read_inputs(lexicon, previous)
+    training.train_lda(
+        data, words, model, out, options, leaves=leaves, splice=splice, dim=dim, input=input, projection=method
+    )
 
 
 @app.command()
@@ -134,7 +125,10 @@ def train_sat(
 
     Example: seqkit hmm train-sat exp/train lexicon.txt exp/lda/final.mdl exp/sat/final.mdl
     """
-    _train("train_sat", data, lexicon, previous, out, options, leaves=leaves)
+    from seqkit.pipelines import training
+
+    words, model = read_inputs(lexicon, previous)
+    training.train_sat(data, words, model, out, options, leaves=leaves)
 
 
 app.command()(hmm_discriminative.train_mmi)

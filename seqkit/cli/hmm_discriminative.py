@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit import defaults
-from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
-from seqkit.cli.common import MaxSkipped, bundled
-from seqkit.cli.sharding import Cmd, Jobs
-from seqkit.errors import MAX_SKIPPED
+from seqkit.cli.arguments import Data, LexiconPath, NewModel
+from seqkit.cli.common import bundled
+from seqkit.cli.stages import read_inputs, stage_options
 
 if TYPE_CHECKING:
     from seqkit.pipelines.discriminative import Denominator
@@ -22,21 +21,14 @@ MeansOnly = Annotated[
 ]
 
 
+@bundled("shared", stage_options)
 def _options(
+    shared: "Options",
     num_iters: Annotated[int, typer.Option(min=1, help="Iterations.")] = defaults.DISCRIMINATIVE_ITERS,
-    beam: Beam = defaults.ALIGN_BEAM,
-    retry_beam: RetryBeam = defaults.RETRY_BEAM,
-    max_skipped: MaxSkipped = MAX_SKIPPED,
-    jobs: Jobs = 1,
-    cmd: Cmd = None,
 ) -> "Options":
-    from seqkit.pipelines.schedule import Options
-    from seqkit.pipelines.shards import Shards
-    from seqkit.search.aligner import Beams
+    from dataclasses import replace
 
-    return Options(
-        num_iters=num_iters, beams=Beams(beam, retry_beam), max_skipped=max_skipped, shards=Shards(jobs, cmd)
-    )
+    return replace(shared, num_iters=num_iters)
 
 
 def _denominator(
@@ -77,11 +69,9 @@ def train_mmi(
 
     Example: seqkit hmm train-mmi exp/train lexicon.txt exp/sat/final.mdl exp/mmi/final.mdl
     """
-    from seqkit.acoustic.model import read_acoustic_model
-    from seqkit.corpus.lexicon import read_lexicon
     from seqkit.pipelines import discriminative
 
-    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
+    words, model = read_inputs(lexicon, previous)
     update = discriminative.Update(tau, means_only)
     discriminative.train_mmi(data, words, model, out, options, denominator=denominator, update=update, boost=boost)
 
@@ -102,10 +92,8 @@ def train_mpe(
 
     Example: seqkit hmm train-mpe exp/train lexicon.txt exp/sat/final.mdl exp/mpe/final.mdl
     """
-    from seqkit.acoustic.model import read_acoustic_model
-    from seqkit.corpus.lexicon import read_lexicon
     from seqkit.pipelines import discriminative
 
-    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
+    words, model = read_inputs(lexicon, previous)
     update = discriminative.Update(tau, means_only)
     discriminative.train_mpe(data, words, model, out, options, denominator=denominator, update=update)

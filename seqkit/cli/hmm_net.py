@@ -1,23 +1,28 @@
 """`seqkit hmm train-net` and `seqkit hmm combine`, which `hmm` registers."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from seqkit import defaults
-from seqkit.cli.arguments import Beam, Data, LexiconPath, NewModel, RetryBeam
-from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, keep_inputs, report
-from seqkit.cli.sharding import Cmd, Jobs
+from seqkit.cli.arguments import Data, LexiconPath, NewModel
+from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, bundled, keep_inputs, report
+from seqkit.cli.stages import read_inputs, stage_options
 from seqkit.errors import MAX_SKIPPED
+
+if TYPE_CHECKING:
+    from seqkit.pipelines.schedule import Options
 
 _BY_DATA = "[default: by the amount of data]"
 
 
+@bundled("options", stage_options)
 def train_net(
     data: Data,
     lexicon: LexiconPath,
     previous: Annotated[str, typer.Argument(metavar="PREVIOUS", help="The model whose tied states are learnt.")],
     out: NewModel,
+    options: "Options",
     kind: Annotated[
         Literal["plain", "lcrc"], typer.Option(help="A time-delay network, or one of split left and right context.")
     ] = "plain",
@@ -32,12 +37,7 @@ def train_net(
     ] = defaults.NET_LEARNING_RATE,
     device: Device = "auto",
     precision: Precision = "auto",
-    beam: Beam = defaults.ALIGN_BEAM,
-    retry_beam: RetryBeam = defaults.RETRY_BEAM,
     seed: Seed = 0,
-    max_skipped: MaxSkipped = MAX_SKIPPED,
-    jobs: Jobs = 1,
-    cmd: Cmd = None,
 ) -> None:
     """Train a neural network to tell tied states apart, for `seqkit decode` or `seqkit feats tandem`.
 
@@ -46,17 +46,13 @@ def train_net(
     Example: seqkit hmm train-net exp/train lexicon.txt exp/sat/final.mdl exp/hybrid/final.mdl
     """
     keep_inputs([lexicon, previous], [out])
-    from seqkit.acoustic.model import read_acoustic_model
-    from seqkit.corpus.lexicon import read_lexicon
-    from seqkit.pipelines import neural
-    from seqkit.pipelines.schedule import Options
-    from seqkit.pipelines.shards import Shards
-    from seqkit.search.aligner import Beams
+    from dataclasses import replace
 
-    options = Options(beams=Beams(beam, retry_beam), seed=seed, max_skipped=max_skipped, shards=Shards(jobs, cmd))
+    from seqkit.pipelines import neural
+
     net = neural.NetOptions(kind, adapt, width, blocks, epochs, learning_rate)
-    words, model = read_lexicon(lexicon), read_acoustic_model(previous)
-    neural.train_net(data, words, model, out, options, net, device=device, precision=precision)
+    words, model = read_inputs(lexicon, previous)
+    neural.train_net(data, words, model, out, replace(options, seed=seed), net, device=device, precision=precision)
 
 
 def combine(

@@ -17,9 +17,9 @@ from seqkit.cli.arguments import (
     RetryBeam,
     Transforms,
 )
-from seqkit.cli.common import MaxSkipped, Seed
+from seqkit.cli.common import MaxSkipped, Seed, only_given
 from seqkit.cli.sharding import Cmd, Jobs
-from seqkit.errors import MAX_SKIPPED, Tally, log
+from seqkit.errors import MAX_SKIPPED, log
 from seqkit.io.guard import may_replace
 
 NewStatistics = Annotated[str, typer.Argument(metavar="OUT", help="The statistics to write.")]
@@ -34,13 +34,9 @@ def init(
     """
     from seqkit.acoustic.model import write_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
-    from seqkit.frontend.chain import FrontEnd
-    from seqkit.pipelines.steps import transcribed_passes
+    from seqkit.pipelines import steps
 
-    words = read_lexicon(lexicon)
-    with Tally(max_skipped) as tally, transcribed_passes(data, words, None, tally, out) as passes:
-        model = passes.flat_model(FrontEnd(passes.features.source, norm_vars), words)
-        passes.count(tally)
+    model = steps.init(data, read_lexicon(lexicon), norm_vars=norm_vars, beside=out, max_skipped=max_skipped)
     write_acoustic_model(out, model)
 
 
@@ -70,36 +66,16 @@ def align(
 
     Example: seqkit hmm align --targets ark:targets.ark --priors priors.txt final.mdl lexicon.txt exp/train ark:ali.ark
     """
-    from pathlib import Path
-
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
-    from seqkit.pipelines.alignments import write_alignments
+    from seqkit.pipelines import steps
     from seqkit.pipelines.shards import Shards
-    from seqkit.pipelines.steps import transcribed_passes
     from seqkit.search.aligner import Beams
 
     hmms, words, beams = read_acoustic_model(model), read_lexicon(lexicon), Beams(beam, retry_beam)
-    with Tally(max_skipped) as tally, transcribed_passes(data, words, hmms, tally, out, Shards(jobs, cmd)) as passes:
-        if evenly:
-            passes.use(hmms.front_end)
-            passes.align(hmms, beams, how="evenly")
-        else:
-            passes.align_from_scratch(hmms, beams)
-        passes.count(tally)
-        tally.check()
-        write_alignments(
-            passes,
-            hmms,
-            out,
-            targets=targets,
-            priors=priors,
-            ctm=ctm,
-            scores=scores,
-            word_ctm=word_ctm,
-            mlf=mlf,
-            text=Path(data, "text"),
-        )
+    also = only_given(targets=targets, priors=priors, ctm=ctm, scores=scores, word_ctm=word_ctm, mlf=mlf)
+    shards = Shards(jobs, cmd)
+    steps.align(hmms, words, data, out, evenly=evenly, beams=beams, also=also, shards=shards, max_skipped=max_skipped)
 
 
 def accumulate(
@@ -127,16 +103,13 @@ def accumulate(
     from seqkit.search.aligner import Beams
 
     hmms = read_acoustic_model(model)
-    with Tally(max_skipped) as tally:
-        if baum_welch:
-            with steps.transcribed_passes(data, read_lexicon(alignments), hmms, tally, out) as passes:
-                steps.use_input(passes, hmms, transforms)
-                stats = passes.accumulate(hmms, align="baum-welch", beams=Beams(beam, retry_beam))
-                passes.count(tally)
-        else:
-            with steps.aligned_passes(data, alignments, hmms, tally, out) as passes:
-                steps.use_input(passes, hmms, transforms)
-                stats = passes.accumulate(hmms)
+    if baum_welch:
+        words, beams = read_lexicon(alignments), Beams(beam, retry_beam)
+        stats = steps.accumulate_baum_welch(
+            hmms, data, words, transforms=transforms, beams=beams, beside=out, max_skipped=max_skipped
+        )
+    else:
+        stats = steps.accumulate(hmms, data, alignments, transforms=transforms, beside=out, max_skipped=max_skipped)
     updates.write_statistics(out, stats, updates.identity(hmms))
     log.info("log-likelihood %.4f a frame over %d frames", stats.loglike / stats.frames, round(stats.frames))
 
@@ -162,7 +135,9 @@ def update(
     min_gaussian_occupancy: Annotated[
         float, typer.Option(min=0, help="Frames that a Gaussian needs.")
     ] = defaults.MIN_GAUSSIAN_OCCUPANCY,
-    remove_low_count_gaussians: Annotated[bool, typer.Option(help="Drop those with fewer, or keep them.")] = True,
+    remove_low_count_gaussians: Annotated[
+        bool, typer.Option(help="Drop the Gaussians that have fewer, or keep them.")
+    ] = True,
     seed: Seed = 0,
 ) -> None:
     """Re-estimate a model from its statistics.
@@ -211,13 +186,10 @@ def tree(
     """
     from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
     from seqkit.pipelines import steps
-    from seqkit.pipelines.schedule import default_sizes
 
     may_replace(model)
     hmms = read_acoustic_model(model)
     hmms = steps.with_lda(hmms, lda, splice) if lda else hmms
-    with Tally(max_skipped) as tally, steps.aligned_passes(data, alignments, hmms, tally, out) as passes:
-        steps.use_input(passes, hmms, transforms)
-        tied = passes.tie_states(hmms, leaves or default_sizes(passes.frames, len(hmms.phones))[0])
+    tied = steps.tree(hmms, data, alignments, leaves=leaves, transforms=transforms, beside=out, max_skipped=max_skipped)
     write_acoustic_model(out, tied)
     log.info("%d tied states", tied.pdfs)

@@ -1,19 +1,16 @@
 """`seqkit nbest`: import N-best lists, add scores to them, tune the scores' weights, and choose."""
 
-import os
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seqkit.cli import nbest_segments
 from seqkit.cli.arguments import Hyp
-from seqkit.cli.common import Json, MaxSkipped, group, keep_inputs, numbers, one_stdin, report
+from seqkit.cli.common import Json, MaxSkipped, group, is_stdout, keep_inputs, numbers, one_stdin, report
 from seqkit.cli.lm_arguments import Mix
-from seqkit.errors import MAX_SKIPPED, Tally, log
+from seqkit.errors import MAX_SKIPPED, log
 
 if TYPE_CHECKING:
-    from seqkit.rescoring.choosing import Judged
     from seqkit.rescoring.columns import Scorer
 
 app = group("Import, rescore and choose from N-best lists.")
@@ -59,10 +56,11 @@ def score(
         str | None, typer.Option(metavar="FILE", help="A classifier of phones, from `seqkit classify train`.")
     ] = None,
     segments: Annotated[
-        str | None, typer.Option(metavar="DIR", help="What it classifies, from `seqkit nbest segments`.")
+        str | None, typer.Option(metavar="DIR", help="What --classifier classifies, from `seqkit nbest segments`.")
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="Of the column. [default: lm, or if taken lm2...]")
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The new column's name. [default: lm, or if taken lm2...]"),
     ] = None,
 ) -> None:
     """Add each hypothesis's natural log probability as a column, and its count of unknown words as NAME_oov.
@@ -90,7 +88,7 @@ def tune(
     nbest: Lists,
     ref: Ref,
     out: Annotated[str, typer.Argument(metavar="OUT", help="The weights: on each line a column and its weight.")] = "-",
-    columns: Annotated[str | None, typer.Option(metavar="A,B", help="Use only these. [default: all]")] = None,
+    columns: Annotated[str | None, typer.Option(metavar="A,B", help="Use only these columns. [default: all]")] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
     as_json: Json = False,
 ) -> None:
@@ -98,14 +96,15 @@ def tune(
 
     Example: seqkit nbest tune dev.scored.tsv data/dev/text weights.txt
     """
-    from seqkit.rescoring import tuning
+    from seqkit.rescoring import choosing, tuning
     from seqkit.rescoring.weights import write_weights
+    from seqkit.scoring.scorer import text_of
 
     if as_json and out == "-":
         raise typer.BadParameter("with --json, give OUT a file")
-    _check([nbest, _text_of(ref)], out)
+    _check([nbest, text_of(ref)], out)
     wanted = [name.strip() for name in columns.split(",")] if columns else None
-    tuned = tuning.tune(_judged(nbest, ref, max_skipped), wanted)
+    tuned = tuning.tune(choosing.judge_files(nbest, ref, max_skipped), wanted)
     write_weights(out, tuned.weights)
     errors = {"first_best_": tuned.first_best_errors, "": tuned.errors, "oracle_": tuned.oracle_errors}
     rates = {f"{kind}wer": 100 * count / max(tuned.words, 1) for kind, count in errors.items()}
@@ -157,9 +156,10 @@ def oracle(
     from seqkit.io.text import write_lines
     from seqkit.rescoring import choosing
     from seqkit.scoring.reports import figures, rate_line
+    from seqkit.scoring.scorer import text_of
 
-    _check([nbest, _text_of(ref)], hyp)
-    found = choosing.oracle(_judged(nbest, ref, max_skipped))
+    _check([nbest, text_of(ref)], hyp)
+    found = choosing.oracle(choosing.judge_files(nbest, ref, max_skipped))
     if hyp:
         write_lines(hyp, (f"{key} {words}".rstrip() for key, words in found.strings.items()))
     extra = {"first_best_wer": found.first_best.wer, "first_best_errors": found.first_best.errors}
@@ -178,18 +178,8 @@ def _language_scorer(paths: list[str], mix: str | None) -> "Scorer":
     return LanguageScorer(read_interpolated(paths, numbers(mix, float, "--mix"), rescoring=True))
 
 
-def _judged(nbest: str, ref: str, max_skipped: float) -> "Iterator[Judged]":
-    from seqkit.io.nbest import read_nbest
-    from seqkit.rescoring.choosing import judge
-    from seqkit.scoring.forms import Source
-
-    tally = Tally(max_skipped)
-    yield from judge(read_nbest(nbest), Source.read(ref).text(), tally)
-    tally.check()
-
-
 def _report(figures: dict, as_json: bool, text: str, out: str | None) -> None:
-    if out == "-":  # standard output is taken
+    if is_stdout(out):
         log.info("%s", text)
     else:
         report(figures, as_json, text)
@@ -202,7 +192,3 @@ def _check(inputs: list[str | None], out: str | None) -> None:
 
 def _plain_path(spec: str) -> str:
     return spec.removeprefix("ark:").removeprefix("ark,t:")
-
-
-def _text_of(ref: str) -> str:
-    return os.path.join(ref, "text") if os.path.isdir(ref) else ref

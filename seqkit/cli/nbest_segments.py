@@ -1,8 +1,5 @@
 """`seqkit nbest segments` and `examples`, which `nbest` registers: the phone segments of the SVM/HMM hybrid."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -10,11 +7,11 @@ import typer
 from seqkit import defaults
 from seqkit.cli.arguments import Beam, Data, LexiconPath, Model, NewFolder, RetryBeam, Transforms
 from seqkit.cli.common import MaxSkipped
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.errors import MAX_SKIPPED
 
 if TYPE_CHECKING:
     from seqkit.rescoring.columns import Scorer
-    from seqkit.rescoring.segment_store import Aligned, Hypotheses
+    from seqkit.rescoring.segment_folders import Speech
 
 
 def segments(
@@ -36,12 +33,10 @@ def segments(
 
     Example: seqkit nbest segments exp/tri/final.mdl lexicon.txt data/dev dev.nbest.tsv dev.segments
     """
-    from seqkit.rescoring.segment_store import read_hypotheses, write_segments
+    from seqkit.rescoring.segment_folders import make_segments
 
-    hypotheses = read_hypotheses(nbest)
-    references = _references(data) if segmentation == "reference" else None
-    with _aligned(model, lexicon, data, hypotheses, references, transforms, (beam, retry_beam), max_skipped) as found:
-        write_segments(out, found[0], hypotheses, found[1], segmentation)
+    speech = _speech(model, lexicon, data, transforms, (beam, retry_beam), max_skipped)
+    make_segments(speech, nbest, out, segmentation)
 
 
 def examples(
@@ -61,14 +56,10 @@ def examples(
 
     Example: seqkit nbest examples --negatives train.nbest.tsv exp/tri/final.mdl lexicon.txt data/train examples
     """
-    from seqkit.rescoring.segment_store import read_hypotheses, write_examples
+    from seqkit.rescoring.segment_folders import make_examples
 
-    references, lists = _references(data), read_hypotheses(negatives) if negatives else {}
-    if lists and lists.keys().isdisjoint(references):
-        raise InputError(f"{negatives} has keys such as '{next(iter(lists))}', and none of those of {data}")
-    hypotheses = {key: lists.get(key, []) for key in references}
-    with _aligned(model, lexicon, data, hypotheses, references, transforms, (beam, retry_beam), max_skipped) as found:
-        write_examples(out, *found, negatives=bool(negatives))
+    speech = _speech(model, lexicon, data, transforms, (beam, retry_beam), max_skipped)
+    make_examples(speech, out, negatives)
 
 
 def scorer(classifier: str | None, folder: str | None) -> "Scorer":
@@ -81,35 +72,12 @@ def scorer(classifier: str | None, folder: str | None) -> "Scorer":
     return SegmentScorer(read_classifier(classifier), folder)
 
 
-def _references(data: str) -> dict[str, list[str]]:
-    from seqkit.io.tables import read_tokens
-
-    if not os.path.isfile(path := os.path.join(data, "text")):
-        raise InputError(f"{path} does not exist; give a data directory with transcripts")
-    return dict(read_tokens(path))
-
-
-@contextmanager
-def _aligned(
-    model_path: str,
-    lexicon: str,
-    data: str,
-    hypotheses: "Hypotheses",
-    references: dict[str, list[str]] | None,
-    transforms: str | None,
-    beams: tuple[float, float],
-    max_skipped: float,
-) -> "Iterator[tuple[Iterator[Aligned], list[str]]]":
-    """The aligned utterances, and the model's phones."""
+def _speech(
+    model: str, lexicon: str, data: str, transforms: str | None, beams: tuple[float, float], max_skipped: float
+) -> "Speech":
     from seqkit.acoustic.model import read_acoustic_model
     from seqkit.corpus.lexicon import read_lexicon
-    from seqkit.frontend.inputs import open_features
-    from seqkit.rescoring.segment_store import align_lists, input_of
-    from seqkit.rescoring.segments import Segmenter
+    from seqkit.rescoring.segment_folders import Speech
     from seqkit.search.aligner import Beams
 
-    model = read_acoustic_model(model_path)
-    segmenter = Segmenter(model, read_lexicon(lexicon), Beams(*beams))
-    with Tally(max_skipped) as tally, open_features(data, model.front_end.source, tally) as features:
-        frames_of = input_of(model, features, transforms)
-        yield align_lists(segmenter, features.keys, frames_of, hypotheses, references, tally), model.phones
+    return Speech(read_acoustic_model(model), read_lexicon(lexicon), data, transforms, Beams(*beams), max_skipped)

@@ -1,58 +1,29 @@
 """`seqkit score`: comparing results with references."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from seqkit import defaults
 from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, group, keep_inputs, one_stdin, report
 from seqkit.cli.score_boundaries import boundaries
+from seqkit.cli.score_rover import rover
 from seqkit.cli.score_voice import mcd, pitch
-from seqkit.errors import MAX_SKIPPED, InputError
+from seqkit.errors import MAX_SKIPPED
 
 if TYPE_CHECKING:
-    from seqkit.scoring.forms import Source
-    from seqkit.scoring.wer import Mode, WordErrors
+    from seqkit.scoring.scorer import Scorer
+    from seqkit.scoring.wer import WordErrors
 
 app = group("Compare results with references.")
 
 Form = Literal["text", "trn", "stm", "ctm"]
 Ref = Annotated[str, typer.Argument(metavar="REF", help="Kaldi's `text`, a data directory, an MLF, trn, STM or CTM.")]
-Replications = Annotated[int, typer.Option(min=100, max=10**6, help="Samples to draw.")]
+Replications = Annotated[int, typer.Option(min=100, max=10**6, help="Bootstrap samples to draw.")]
 BySpeaker = Annotated[
     bool, typer.Option("--by-speaker", help="Speakers are those of REF, or else the keys up to the first - or _.")
 ]
-
-
-class _Scorer(NamedTuple):
-    forms: tuple[Form | None, Form | None]
-    costs: str | None
-    rules: dict[str, bool]
-    max_skipped: float
-
-    def read(self, ref: str, *hyps: str) -> "list[Source]":
-        from seqkit.scoring.forms import Source
-
-        one_stdin(ref, *hyps)
-        return [Source.read(_path(ref), self.forms[0]), *(Source.read(_path(hyp), self.forms[1]) for hyp in hyps)]
-
-    def score(self, ref: "Source", hyp: "Source", mode: "Mode" = "all") -> "tuple[WordErrors, dict[str, str] | None]":
-        """The errors, and the speakers if REF names them. References in NIST's forms get sclite's rules."""
-        from seqkit.scoring.edit import SCLITE, Costs
-        from seqkit.scoring.forms import pair_up
-        from seqkit.scoring.wer import word_errors
-
-        pair, nist = pair_up(ref, hyp), ref.form != "text"
-        costs = SCLITE if self.costs == "sclite" or (nist and not self.costs) else Costs()
-        rules = self.rules | {"ignore_case": self.rules["ignore_case"] or (nist and not self.rules["exact"])}
-        result = word_errors(pair.ref, pair.hyp, mode=mode, costs=costs, **rules)
-        if result.extra > self.max_skipped * (result.extra + result.utterances):
-            raise InputError(
-                f"{result.extra} hypotheses have no reference, more than --max-skipped={self.max_skipped:g} allows. "
-                "To score only a part of them, pass --max-skipped=1."
-            )
-        return result, pair.speakers
 
 
 def _scorer(
@@ -64,12 +35,17 @@ def _scorer(
     costs: Annotated[
         Literal["kaldi", "sclite"] | None, typer.Option(help="Align as this does. [default: sclite for NIST's REF]")
     ] = None,
-    ref_format: Annotated[Form | None, typer.Option(help="Of REF. [default: by its name or content]")] = None,
-    hyp_format: Annotated[Form | None, typer.Option(help="Of HYP. [default: by its name or content]")] = None,
+    ref_format: Annotated[
+        Form | None, typer.Option(help="The format of REF. [default: by its name or content]")
+    ] = None,
+    hyp_format: Annotated[
+        Form | None, typer.Option(help="The format of HYP. [default: by its name or content]")
+    ] = None,
     max_skipped: MaxSkipped = MAX_SKIPPED,
-) -> _Scorer:
-    rules = {"characters": cer, "ignore_case": ignore_case, "exact": exact, "optional": optional}
-    return _Scorer((ref_format, hyp_format), costs, rules | {"fragments": fragments}, max_skipped)
+) -> "Scorer":
+    from seqkit.scoring.scorer import Scorer
+
+    return Scorer(cer, ignore_case, exact, optional, fragments, costs, ref_format, hyp_format, max_skipped)
 
 
 @app.command()
@@ -77,7 +53,7 @@ def _scorer(
 def wer(
     ref: Ref,
     hyp: Annotated[str, typer.Argument(metavar="HYP", help="Hypotheses: Kaldi's `text`, an MLF, trn or CTM.")],
-    scorer: _Scorer,
+    scorer: "Scorer",
     utt2spk: Annotated[str | None, typer.Option(metavar="FILE", help="Add a table by speaker.")] = None,
     by_speaker: BySpeaker = False,
     aligned: Annotated[str | None, typer.Option(metavar="FILE", help="Write the aligned words to FILE, or -.")] = None,
@@ -97,13 +73,14 @@ def wer(
     """
     from seqkit.io.text import write_lines
     from seqkit.scoring import reports
+    from seqkit.scoring.scorer import text_of
 
     if aligned == "-" and as_json:
         raise typer.BadParameter("with --json, give --aligned a file")
-    keep_inputs([_path(ref), _path(hyp), utt2spk], [aligned])
-    reference, system = scorer.read(ref, hyp)
-    result, named = scorer.score(reference, system, mode)
-    speaker, cer = _speakers(utt2spk, ref, named, result if by_speaker else None), scorer.rules["characters"]
+    keep_inputs([text_of(ref), text_of(hyp), utt2spk], [aligned])
+    one_stdin(ref, hyp)
+    (result,), named = scorer.score(ref, hyp, mode=mode)
+    speaker, cer = _speakers(utt2spk, ref, named, result if by_speaker else None), scorer.characters
     figures: dict[str, Any] = reports.figures(result, cer) | {"missing": result.missing, "extra": result.extra}
     lines = reports.summary(result, cer)
     if bootstrap:
@@ -124,7 +101,7 @@ def compare(
     ref: Ref,
     first: Annotated[str, typer.Argument(metavar="HYP1", help="One system's hypotheses.")],
     second: Annotated[str, typer.Argument(metavar="HYP2", help="The other's.")],
-    scorer: _Scorer,
+    scorer: "Scorer",
     utt2spk: Annotated[str | None, typer.Option(metavar="FILE", help="Test over these speakers.")] = None,
     by_speaker: BySpeaker = False,
     replications: Replications = defaults.REPLICATIONS,
@@ -137,83 +114,29 @@ def compare(
     """
     from seqkit.scoring import reports, significance
 
-    reference, *systems = scorer.read(ref, first, second)
-    (one, named), (other, _) = (scorer.score(reference, system) for system in systems)
+    one_stdin(ref, first, second)
+    (one, other), named = scorer.score(ref, first, second)
     speaker = _speakers(utt2spk, ref, named, one) if utt2spk or by_speaker else None
     found = significance.compare(one, other, speaker=speaker, replications=replications, seed=seed)
-    unit, cer = "utterances" if speaker is None else "speakers", scorer.rules["characters"]
+    unit, cer = "utterances" if speaker is None else "speakers", scorer.characters
     lines = [f"{reports.summary(result, cer)[0]} {name}" for result, name in ((one, first), (other, second))]
     report(found._asdict() | {"unit": unit}, as_json, "\n".join([*lines, *found.verdict(first, second, unit)]))
 
 
-@app.command()
-def rover(
-    systems: Annotated[list[str], typer.Argument(metavar="CTM...", help="Two or more systems, the best first.")],
-    out: Annotated[str, typer.Argument(metavar="OUT", help="The combined CTM, or -.")],
-    method: Annotated[
-        Literal["count", "maxconf", "avgconf", "meanconf"],
-        typer.Option("--method", "-m", help="Votes alone, or with the highest, summed or mean confidence."),
-    ] = "count",
-    alpha: Annotated[
-        float | None, typer.Option("--alpha", "-a", min=0, max=1, help="Weight of the votes. [default: 0.5]")
-    ] = None,
-    null_confidence: Annotated[
-        float | None, typer.Option("--null-confidence", "-c", min=0, max=1, help="Of no word. [default: 0.7]")
-    ] = None,
-    exact: Annotated[bool, typer.Option("--exact", help="Words that differ in case are different words.")] = False,
-    text: Annotated[bool, typer.Option("--text", help="Write Kaldi's `text` in place of a CTM.")] = False,
-) -> None:
-    """Combine recognisers: align their words, and let them vote on each.
-
-    Example: seqkit score rover --method maxconf sat.ctm mmi.ctm tandem.ctm combined.ctm
-    """
-    from seqkit.io.ctm import ctm_lines
-    from seqkit.io.text import write_lines
-    from seqkit.rescoring.rover import Voting, read_systems, rover
-
-    given = {name: x for name, x in (("alpha", alpha), ("null_confidence", null_confidence)) if x is not None}
-    if len(systems) < 2:
-        raise typer.BadParameter("give two or more CTM files, and then OUT")
-    if method == "count" and given.get("alpha", 1) != 1:
-        raise typer.BadParameter("--alpha weighs votes against confidences, so choose a --method that uses them")
-    if any(value != value for value in given.values()):
-        raise typer.BadParameter("--alpha and --null-confidence must be numbers")
-    keep_inputs(systems, [out])
-    combined = rover(read_systems(systems), Voting(method, **given), ignore_case=not exact)
-    if not text:
-        write_lines(out, (line for (key, side), words in combined.items() for line in ctm_lines(key, words, side)))
-    elif len({key for key, _ in combined}) < len(combined):
-        raise InputError("a recording has several channels, which Kaldi's `text` cannot tell apart; drop --text")
-    else:
-        write_lines(out, (" ".join([key, *(word.label for word in words)]) for (key, _), words in combined.items()))
-
-
+app.command()(rover)
 app.command()(boundaries)
 app.command()(mcd)
 app.command()(pitch)
-
-
-def _path(spec: str) -> str:
-    return os.path.join(spec, "text") if os.path.isdir(spec) else spec
 
 
 def _speakers(
     utt2spk: str | None, ref: str, named: dict[str, str] | None, keyed: "WordErrors | None"
 ) -> dict[str, str] | None:
     """From the file, the data directory or the STM, or failing those from the keys of `keyed`."""
-    import re
+    from seqkit.scoring.scorer import speakers_in
 
-    speaker = _read_speakers(utt2spk or ref) if utt2spk or os.path.isdir(ref) else named
-    if speaker is None and keyed:
-        return {key: re.split(r"(?<=.)[-_]", key, maxsplit=1)[0] for key in keyed.keys}
-    return speaker
+    if utt2spk or os.path.isdir(ref):
+        from seqkit.corpus.datadir import read_speakers
 
-
-def _read_speakers(spec: str) -> dict[str, str] | None:
-    from seqkit.corpus.datadir import scan_speakers
-    from seqkit.corpus.findings import Findings
-
-    findings = Findings()
-    speaker, _ = scan_speakers(spec.removeprefix("ark:"), findings)
-    findings.check()
-    return speaker
+        named = read_speakers((utt2spk or ref).removeprefix("ark:"))
+    return speakers_in(keyed.keys) if named is None and keyed else named

@@ -1,6 +1,5 @@
 """`seqkit transform`: transforms, estimated from features alone or from a model, data and their alignment."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,13 +11,12 @@ from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, Seed, bundled,
 from seqkit.cli.feature_options import build, with_options
 from seqkit.cli.projection_options import Smoothing, kernel_options
 from seqkit.cli.sharding import Cmd, Jobs
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
 from seqkit.io.guard import may_replace
 
 if TYPE_CHECKING:
-    from numpy import ndarray
-
+    from seqkit.pipelines.estimates import Estimator
     from seqkit.transforms.kernel_pca import KernelOptions
 
 app = group("Estimate feature and model transforms.")
@@ -39,9 +37,10 @@ def pca(
     Example: seqkit transform pca --dim 39 ark:pasted.ark pca.mat
     """
     from seqkit.io.tables import save_matrix
+    from seqkit.transforms.frames import read_frames
     from seqkit.transforms.pca import pca
 
-    save_matrix(out, pca(_frames(feats, max_skipped), dim, whiten=normalize_variance))
+    save_matrix(out, pca(read_frames(feats, max_skipped), dim, normalize_variance=normalize_variance))
 
 
 @app.command()
@@ -58,24 +57,10 @@ def kpca(
 
     Example: seqkit transform kpca --kernel poly --degree 2 --dim 32 ark:deltas.ark kpca.mdl
     """
+    from seqkit.transforms.frames import read_frames
     from seqkit.transforms.kernel_pca import kernel_pca, write_kernel_pca
 
-    write_kernel_pca(out, *kernel_pca(_frames(feats, max_skipped), dim, options, seed))
-
-
-def _frames(feats: str, max_skipped: float) -> Iterator["ndarray"]:
-    from seqkit.io.tables import read_matrices
-
-    dim = 0
-    with Tally(max_skipped) as tally:
-        for key, frames in read_matrices(feats, tally=tally):
-            if not frames.size:
-                tally.skip(key, "its matrix is empty")
-                continue
-            if frames.shape[1] != (dim := dim or frames.shape[1]):
-                raise InputError(f"{feats}: '{key}' has {frames.shape[1]} dimensions, and earlier utterances {dim}")
-            tally.done += 1
-            yield frames
+    write_kernel_pca(out, *kernel_pca(read_frames(feats, max_skipped), dim, options, seed))
 
 
 @app.command()
@@ -92,15 +77,9 @@ def lda(
 
     Example: seqkit transform lda tri.mdl exp/train ark:ali.ark lda.mat
     """
-    from seqkit.acoustic.model import read_acoustic_model
     from seqkit.io.tables import save_matrix
-    from seqkit.pipelines.steps import aligned_passes
 
-    hmms = read_acoustic_model(model)
-    with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
-        front_end = passes.lda(hmms, splice, dim)
-    assert front_end.projection is not None
-    save_matrix(out, front_end.projection)
+    save_matrix(out, _estimator(model, data, alignments, out, max_skipped).lda(splice, dim))
 
 
 @app.command()
@@ -119,15 +98,10 @@ def hlda(
 
     Example: seqkit transform hlda --dim 39 tri.mdl exp/train ark:ali.ark hlda.mat
     """
-    from seqkit.acoustic.model import read_acoustic_model
     from seqkit.io.tables import save_matrix
-    from seqkit.pipelines.projections import hlda_of
-    from seqkit.pipelines.steps import aligned_passes
 
-    hmms = read_acoustic_model(model)
-    with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
-        matrix = hlda_of(passes, hmms, hmms.front_end.unprojected(splice), dim, smoothing, num_iters)
-    save_matrix(out, matrix)
+    estimator = _estimator(model, data, alignments, out, max_skipped)
+    save_matrix(out, estimator.hlda(splice, dim, smoothing=smoothing, num_iters=num_iters))
 
 
 @app.command()
@@ -143,21 +117,17 @@ def mllt(
 
     Example: seqkit transform mllt 4.mdl exp/train ark:ali.ark 4-rotated.mdl
     """
-    from seqkit.acoustic.adaptation import rotated
-    from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
+    from seqkit.acoustic.model import write_acoustic_model
     from seqkit.io.tables import save_matrix
-    from seqkit.pipelines.steps import aligned_passes, use_input
 
     may_replace(model)
-    hmms = read_acoustic_model(model)
-    if hmms.unadapted:
+    estimator = _estimator(model, data, alignments, out, max_skipped)
+    if estimator.model.unadapted:
         raise typer.BadParameter("MLLT comes before speaker-adaptive training; give the model from before that")
-    with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
-        use_input(passes, hmms, None)
-        rotation = passes.mllt(hmms)
+    rotated, rotation = estimator.mllt()
     if matrix:
-        save_matrix(matrix, rotation.astype("float32"))
-    write_acoustic_model(out, rotated(hmms, rotation))
+        save_matrix(matrix, rotation)
+    write_acoustic_model(out, rotated)
 
 
 @app.command()
@@ -173,23 +143,12 @@ def fmllr(
 
     Example: seqkit transform fmllr lda.mdl exp/train ark:ali.ark ark:fmllr.ark
     """
-    from seqkit.acoustic.model import read_acoustic_model
     from seqkit.io.tables import write_table
-    from seqkit.pipelines.steps import aligned_passes, use_input
 
-    hmms = read_acoustic_model(model)
-    with (
-        write_table(out) as table,
-        Tally(max_skipped) as tally,
-        aligned_passes(data, alignments, hmms, tally, out) as passes,
-    ):
-        if transforms:
-            use_input(passes, hmms, transforms)
-        else:
-            passes.use(hmms.front_end)
-        found = passes.fmllr(hmms, None if transforms else hmms.unadapted)
-        for speaker in sorted(set(passes.features.speaker.tolist())):
-            table[passes.features.speakers[speaker]] = found[speaker]
+    estimator = _estimator(model, data, alignments, out, max_skipped)
+    with write_table(out) as table:
+        for speaker, matrix in estimator.fmllr(transforms).items():
+            table[speaker] = matrix
 
 
 @app.command()
@@ -205,18 +164,10 @@ def mllr(
 
     Example: seqkit transform mllr tri.mdl data/anna ark:anna.ali anna.mdl
     """
-    import dataclasses
-
-    from seqkit.acoustic import adaptation
-    from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
-    from seqkit.pipelines.steps import aligned_passes, use_input
+    from seqkit.acoustic.model import write_acoustic_model
 
     may_replace(model)
-    hmms = read_acoustic_model(model)
-    with Tally(max_skipped) as tally, aligned_passes(data, alignments, hmms, tally, out) as passes:
-        use_input(passes, hmms, transforms)
-        stats = passes.accumulate(hmms)
-    write_acoustic_model(out, dataclasses.replace(hmms, mixtures=adaptation.mllr(hmms, stats.gaussians)))
+    write_acoustic_model(out, _estimator(model, data, alignments, out, max_skipped).mllr(transforms))
 
 
 @app.command()
@@ -260,3 +211,10 @@ def vtln(
         shards=Shards(jobs, cmd, Path(out)),
         max_skipped=max_skipped,
     )
+
+
+def _estimator(model: str, data: str, alignments: str, out: str, max_skipped: float) -> "Estimator":
+    from seqkit.acoustic.model import read_acoustic_model
+    from seqkit.pipelines.estimates import Estimator
+
+    return Estimator(read_acoustic_model(model), data, alignments, out, max_skipped)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit import defaults
-from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, is_stdout, keep_inputs, progress, report
+from seqkit.cli.common import Json, MaxSkipped, Seed, bar, bundled, is_stdout, keep_inputs, report
 from seqkit.cli.voice_options import (
     Epochs,
     Hmm,
@@ -178,23 +178,12 @@ def generate(
     keep_inputs([voice, labels], [out])
     if (score_durations or as_json) and is_stdout(out):
         raise typer.BadParameter("the figures go to standard output, so write the parameters to a file")
-    from seqkit.io.tables import write_table
-    from seqkit.native.threads import ordered_map
     from seqkit.synthesis import generation
     from seqkit.synthesis.labels import read_labels
     from seqkit.synthesis.voice import read_voice
 
     speaker = read_voice(voice)
     given = dict(read_labels(labels, speaker.language, timed=keep_times or score_durations or as_json))
-
-    def matrix(key: str) -> Any:
-        contexts, seconds = given[key].contexts, given[key].seconds if keep_times else None
-        durations = generation.state_durations(speaker, contexts, seconds)
-        return generation.generate(speaker, contexts, durations, controls).matrix()
-
-    with write_table(out) as table, Tally() as tally:
-        for key, made in zip(progress(given, "Generating"), ordered_map(matrix, given), strict=True):
-            table[key] = made
-            tally.done += 1
+    generation.write_generated(speaker, given, out, controls, keep_times=keep_times, progress=bar("Generating"))
     if score_durations or as_json:
         report(generation.duration_errors(speaker, given.values()), as_json)

@@ -214,6 +214,14 @@ def scan_scp(path: str, findings: Findings) -> dict[str, Entry]:
     return entries
 
 
+def read_speakers(path: str) -> dict[str, str] | None:
+    """Each key's speaker, from an utt2spk file or a data directory. None if the directory names none."""
+    findings = Findings()
+    speaker, _ = scan_speakers(path, findings)
+    findings.check()
+    return speaker
+
+
 def scan_speakers(path: str, findings: Findings) -> tuple[dict[str, str] | None, str]:
     """Each key's speaker, and the file that says so: `path` itself, or that folder's utt2spk, or else its spk2utt."""
     speaker = {}

@@ -25,6 +25,28 @@ _PROMPT = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
 _PART_OF_WORDS = "'’-"
 
 
+def import_tree(
+    folder: AnyPath,
+    out: AnyPath,
+    *,
+    text: AnyPath | None = None,
+    speakers: Speakers = "auto",
+    strip_punctuation: bool = False,
+    max_skipped: float = MAX_SKIPPED,
+) -> DataDir:
+    """Write what `read_tree` finds as the data directory `out`. A file `text` in `folder` serves as the transcripts."""
+    own, written = os.path.join(folder, "text"), os.path.join(out, "text")
+    if text is None and os.path.isfile(own):
+        text = own
+    if text and os.path.realpath(text) == os.path.realpath(written):
+        raise InputError(f"this would replace the transcripts in {text}; choose another OUT")
+    data = read_tree(folder, text=text, speakers=speakers, strip_punctuation=strip_punctuation, max_skipped=max_skipped)
+    if not data.text and os.path.exists(written):
+        raise InputError(f"{out} has transcripts and {folder} has none; choose another OUT, or remove its `text`")
+    data.write(out)
+    return data
+
+
 def read_tree(
     folder: AnyPath,
     *,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError, UtteranceError
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH
@@ -21,7 +22,9 @@ def kernel_input(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     return view
 
 
-def add_deltas(frames: np.ndarray, order: int = 2, window: int = 2) -> np.ndarray:
+def add_deltas(
+    frames: np.ndarray, order: int = defaults.DELTA_ORDER, window: int = defaults.DELTA_WINDOW
+) -> np.ndarray:
     """Append regression slopes over +-`window` frames, slopes of those, and so on: (frames, (order + 1) * dim).
 
     The first and last frame stand for those beyond the ends.
@@ -73,7 +76,7 @@ def _copy(source: np.ndarray, target: np.ndarray, count: int) -> None:
         target[i] = source[i]
 
 
-def splice(frames: np.ndarray, left: int = 4, right: int = 4) -> np.ndarray:
+def splice(frames: np.ndarray, left: int = defaults.CONTEXT, right: int = defaults.CONTEXT) -> np.ndarray:
     """Join each frame with its neighbours, earliest first: (frames, (left + 1 + right) * dim). The ends repeat."""
     if not 0 <= min(left, right) <= max(left, right) <= MAX_CONTEXT:
         raise InputError(f"the context must be from 0 to {MAX_CONTEXT} frames on each side")

@@ -1,69 +1,116 @@
-"""Single steps of training over a data directory, for those who write their own loop."""
+"""Single steps of training over a data directory, for those who write their own loop.
+
+Temporary files go `beside` the file that the caller will write, or else among the system's. `transforms` is a table
+with each speaker's fMLLR matrix. `seqkit.acoustic.updates` has the steps that need no data.
+"""
 
 import dataclasses
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import numpy as np
+from collections.abc import Mapping
+from pathlib import Path
 
 from seqkit.acoustic.model import AcousticModel
+from seqkit.acoustic.updates import Statistics
 from seqkit.corpus.lexicon import Lexicon
-from seqkit.errors import InputError, Tally
+from seqkit.errors import MAX_SKIPPED, InputError, Tally
 from seqkit.features.matrices import MAX_CONTEXT
-from seqkit.frontend.chain import FeatureSource
+from seqkit.frontend.chain import FrontEnd
 from seqkit.io.files import AnyPath
-from seqkit.io.tables import load_matrix, open_lookup
-from seqkit.pipelines.passes import Passes
-from seqkit.pipelines.scratch import scratch_for
+from seqkit.io.tables import load_matrix
+from seqkit.pipelines.opening import aligned_passes, transcribed_passes, use_input
 from seqkit.pipelines.shards import Shards
-from seqkit.pipelines.utterances import open_aligned, open_transcribed
+from seqkit.search.aligner import Beams
 
 
-@contextmanager
-def transcribed_passes(
+def init(
     data: AnyPath,
     lexicon: Lexicon,
-    model: AcousticModel | None,
-    tally: Tally,
-    output: AnyPath,
+    *,
+    norm_vars: bool = False,
+    beside: AnyPath | None = None,
+    max_skipped: float = MAX_SKIPPED,
+) -> AcousticModel:
+    """Flat monophones: every state has the Gaussian of all the data."""
+    with Tally(max_skipped) as tally, transcribed_passes(data, lexicon, None, tally, beside) as passes:
+        model = passes.flat_model(FrontEnd(passes.features.source, norm_vars), lexicon)
+        passes.count(tally)
+    return model
+
+
+def align(
+    model: AcousticModel,
+    lexicon: Lexicon,
+    data: AnyPath,
+    out: AnyPath,
+    *,
+    evenly: bool = False,
+    beams: Beams = Beams(),
+    also: Mapping[str, AnyPath] | None = None,
     shards: Shards = Shards(),
-) -> Iterator[Passes]:
-    """Passes that can align, with their temporary files beside `output`."""
-    source: FeatureSource | None = model.front_end.source if model else None
-    lexicon = lexicon.for_phones(model.phones) if model else lexicon
-    with (
-        scratch_for(output) as folder,
-        open_transcribed(data, lexicon, source, tally, folder) as (features, transcripts),
-    ):
-        yield Passes(features, transcripts, folder, dataclasses.replace(shards, folder=folder))
+    max_skipped: float = MAX_SKIPPED,
+) -> None:
+    """Write a label for each frame to the table `out`. `also` names the further outputs of `write_alignments`."""
+    from seqkit.pipelines.alignments import write_alignments
+
+    with Tally(max_skipped) as tally, transcribed_passes(data, lexicon, model, tally, out, shards) as passes:
+        if evenly:
+            passes.use(model.front_end)
+            passes.align(model, beams, how="evenly")
+        else:
+            passes.align_from_scratch(model, beams)
+        passes.count(tally)
+        tally.check()
+        write_alignments(passes, model, out, **also or {}, text=Path(data, "text"))
 
 
-@contextmanager
-def aligned_passes(
-    data: AnyPath, alignments: str, model: AcousticModel, tally: Tally, output: AnyPath
-) -> Iterator[Passes]:
-    """Passes under a stored alignment, with their temporary files beside `output`."""
-    with scratch_for(output) as folder, open_aligned(data, alignments, model, tally, folder) as passes:
-        yield passes
+def accumulate(
+    model: AcousticModel,
+    data: AnyPath,
+    alignments: str,
+    *,
+    transforms: str | None = None,
+    beside: AnyPath | None = None,
+    max_skipped: float = MAX_SKIPPED,
+) -> Statistics:
+    """The statistics for one update, along the paths in a table from `align`."""
+    with Tally(max_skipped) as tally, aligned_passes(data, alignments, model, tally, beside) as passes:
+        use_input(passes, model, transforms)
+        return passes.accumulate(model)
 
 
-def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
-    """Have `passes` read the model's input, under the fMLLR matrices that `table` has for each speaker."""
-    if table is None:
-        if model.unadapted:
-            raise InputError("this model expects adapted features; pass --transforms, from `seqkit transform fmllr`")
-        passes.use(model.front_end)
-        return
-    found, speakers, dim = open_lookup(table, "matrix"), passes.features.speakers, model.front_end.dim
-    transforms = np.zeros((len(speakers), dim, dim + 1), np.float32)
-    for speaker in np.unique(passes.features.speaker):
-        if (matrix := found.get(speakers[speaker])) is None or matrix.shape != transforms.shape[1:]:
-            raise InputError(
-                f"{table} has no {dim} x {dim + 1} matrix for speaker '{speakers[speaker]}'; "
-                "make it with `seqkit transform fmllr` on this data and model"
-            )
-        transforms[speaker] = matrix
-    passes.use(model.front_end, transforms)
+def accumulate_baum_welch(
+    model: AcousticModel,
+    data: AnyPath,
+    lexicon: Lexicon,
+    *,
+    transforms: str | None = None,
+    beams: Beams = Beams(),
+    beside: AnyPath | None = None,
+    max_skipped: float = MAX_SKIPPED,
+) -> Statistics:
+    """The statistics for one update, summed over all paths through the transcripts."""
+    with Tally(max_skipped) as tally, transcribed_passes(data, lexicon, model, tally, beside) as passes:
+        use_input(passes, model, transforms)
+        stats = passes.accumulate(model, align="baum-welch", beams=beams)
+        passes.count(tally)
+    return stats
+
+
+def tree(
+    model: AcousticModel,
+    data: AnyPath,
+    alignments: str,
+    *,
+    leaves: int | None = None,
+    transforms: str | None = None,
+    beside: AnyPath | None = None,
+    max_skipped: float = MAX_SKIPPED,
+) -> AcousticModel:
+    """Triphone states tied by a decision tree, with one Gaussian each. By default `leaves` follows the data."""
+    from seqkit.pipelines.schedule import default_sizes
+
+    with Tally(max_skipped) as tally, aligned_passes(data, alignments, model, tally, beside) as passes:
+        use_input(passes, model, transforms)
+        return passes.tie_states(model, leaves or default_sizes(passes.frames, len(model.phones))[0])
 
 
 def with_lda(model: AcousticModel, path: str, splice: int | None = None) -> AcousticModel:

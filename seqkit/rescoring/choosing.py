@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.errors import InputError, Tally
-from seqkit.io.nbest import Nbest
+from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.io.nbest import Nbest, read_nbest
 from seqkit.native.threads import ordered_map
 from seqkit.rescoring.weights import Weights, totals
 from seqkit.scoring.edit import Ragged, align
+from seqkit.scoring.forms import Source
 from seqkit.scoring.spelling import Rules
 from seqkit.scoring.transcripts import Spellings, Text, number_tokens
 from seqkit.scoring.wer import Errors
@@ -96,6 +97,13 @@ def judge(blocks: Iterable[Nbest], references: Text, tally: Tally) -> Iterator[J
         yield Judged(lists, Errors(align(sides[0], sides[1]).counts), known)
     if unheard and tally.done:
         log.warning("%d of the references have no list, and are left out", unheard)
+
+
+def judge_files(nbest: str, ref: str, max_skipped: float = MAX_SKIPPED) -> Iterator[Judged]:
+    """`judge` for a file of lists, and references in any form."""
+    tally = Tally(max_skipped)
+    yield from judge(read_nbest(nbest), Source.read(ref).text(), tally)
+    tally.check()
 
 
 class Oracle(NamedTuple):

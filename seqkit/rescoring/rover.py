@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from seqkit import defaults
 from seqkit.errors import InputError
-from seqkit.io.ctm import TimedWord, in_spoken_order, read_channels
+from seqkit.io.ctm import TimedWord, ctm_lines, in_spoken_order, read_channels
 from seqkit.io.files import AnyPath, display_name
+from seqkit.io.text import write_lines
 from seqkit.scoring.edit import SCLITE, Ragged, align
 from seqkit.scoring.forms import Channel, renamed_channels
 from seqkit.scoring.networks import CLOSE, NO_WORD, OPEN, OR
@@ -65,6 +66,16 @@ def read_systems(paths: Sequence[AnyPath]) -> list[dict[Channel, list[TimedWord]
             finding = f"{display_name(path)} has no words for {len(silent)} of the {len(known)} recordings"
             log.warning("%s, and votes for silence there: %s", finding, ", ".join(silent[:10]))
     return systems
+
+
+def write_combined(out: AnyPath, combined: Mapping[Channel, list[TimedWord]], *, text: bool = False) -> None:
+    """Write what `rover` made of `read_systems`, as CTM or as Kaldi's `text`."""
+    if not text:
+        write_lines(out, (line for (key, side), words in combined.items() for line in ctm_lines(key, words, side)))
+    elif len({key for key, _ in combined}) < len(combined):
+        raise InputError("a recording has several channels, which Kaldi's `text` cannot tell apart; drop --text")
+    else:
+        write_lines(out, (" ".join([key, *(word.label for word in words)]) for (key, _), words in combined.items()))
 
 
 def align_systems(

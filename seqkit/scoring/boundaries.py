@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, log
 from seqkit.io.ctm import Span, read_ctm
 from seqkit.io.entries import walk_files
 from seqkit.io.textgrid import read_textgrid
@@ -38,6 +38,19 @@ def read_labelled(path: str, tier: str) -> Labelled:
             raise InputError(f"{file} has no tier '{tier}'; choose one with --tier from: {names}")
         found |= chosen
     return found
+
+
+def score_boundaries(ref: str, hyp: str, tier: str, ref_tier: str | None = None) -> dict[str, Any]:
+    """`compare_boundaries` for TextGrids, folders of them, or CTM files."""
+    true, found = read_labelled(ref, ref_tier or tier), read_labelled(hyp, tier)
+    if not any(map(os.path.isdir, (ref, hyp))) and any(path.lower().endswith(".textgrid") for path in (ref, hyp)):
+        names = [{name for name, _ in side} for side in (true, found)]
+        if len(names[0]) == len(names[1]) == 1:  # one recording each, whatever its files are called
+            found = {(min(names[0]), speaker): spans for (_, speaker), spans in found.items()}
+    figures = compare_boundaries(true, found)
+    if missing := figures["missing_recordings"]:
+        log.warning("%s lacks %d of the recordings in %s; their labels count as unpaired", hyp, missing, ref)
+    return figures
 
 
 def compare_boundaries(ref: Labelled, hyp: Labelled) -> dict[str, Any]:

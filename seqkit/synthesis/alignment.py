@@ -14,8 +14,8 @@ from seqkit.errors import InputError, Tally
 from seqkit.features.options import MfccOptions
 from seqkit.io.text import write_lines
 from seqkit.pipelines.features import make_features
+from seqkit.pipelines.opening import transcribed_passes
 from seqkit.pipelines.schedule import Options
-from seqkit.pipelines.steps import transcribed_passes
 from seqkit.pipelines.training import train_mono
 from seqkit.search.aligner import Beams
 from seqkit.synthesis.labels import Labels

@@ -1,11 +1,13 @@
 """From the contexts of phones to vocoder parameters: durations, trajectories, and what counters their dullness."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.errors import Progress, Tally
+from seqkit.io.tables import write_table
 from seqkit.native.threads import ordered_map
 from seqkit.synthesis.corpus import Stretch
 from seqkit.synthesis.labels import Labels
@@ -85,6 +87,27 @@ def generate(voice: Voice, contexts: np.ndarray, durations: np.ndarray, controls
     mcep = postfilter(values["spectrum"], voice.rate, controls.postfilter)
     log_f0 = values["pitch"][:, 0] + np.float32(controls.pitch * np.log(2) / 12)
     return Parameters(mcep, log_f0, voiced, values["aperiodicity"].clip(max=0), voice.rate, voice.shift)
+
+
+def write_generated(
+    voice: Voice,
+    labels: Mapping[str, Labels],
+    out: str,
+    controls: Controls = Controls(),
+    *,
+    keep_times: bool = False,
+    progress: Progress = iter,
+) -> None:
+    """Write each key's parameters to the table `out`. With `keep_times`, phones last as long as their labels say."""
+
+    def matrix(given: Labels) -> np.ndarray:
+        durations = state_durations(voice, given.contexts, given.seconds if keep_times else None)
+        return generate(voice, given.contexts, durations, controls).matrix()
+
+    with write_table(out) as table, Tally() as tally:
+        for key, made in zip(progress(labels), ordered_map(matrix, labels.values()), strict=True):
+            table[key] = made
+            tally.done += 1
 
 
 def with_global_variance(voice: Voice, corpus: list[Stretch]) -> Voice:

@@ -46,8 +46,8 @@ def centring(rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
     return np.column_stack([rows, -rows @ mean]).astype(np.float32, order="C")
 
 
-def pca(blocks: Iterable[np.ndarray], dim: int, *, whiten: bool = False) -> np.ndarray:
-    """The (dim, n + 1) affine projection of (frames, n) blocks on their leading axes; of unit variance if `whiten`."""
+def pca(blocks: Iterable[np.ndarray], dim: int, *, normalize_variance: bool = False) -> np.ndarray:
+    """The (dim, n + 1) affine projection of (frames, n) blocks on their leading axes, perhaps scaled to variance 1."""
     mean, covariance = mean_and_covariance(blocks)
-    rows = whitening(covariance, 1e-12) if whiten else principal_axes(covariance, 1e-12)[1]
+    rows = whitening(covariance, 1e-12) if normalize_variance else principal_axes(covariance, 1e-12)[1]
     return centring(leading(rows, dim), mean)

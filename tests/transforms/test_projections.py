@@ -46,7 +46,7 @@ def test_pca_equals_scikit_learns_far_from_the_origin(whiten):
     frames = clouds(0)[0] + 100
     expected = PCA(4, whiten=whiten).fit_transform(frames.astype(float))
     blocks = [frames[:0], *np.array_split(frames, 5)]
-    assert_equal_but_for_signs(affine(frames, pca(blocks, 4, whiten=whiten)), expected, 1e-3)
+    assert_equal_but_for_signs(affine(frames, pca(blocks, 4, normalize_variance=whiten)), expected, 1e-3)
 
 
 def test_lda_spans_scikit_learns_subspace_with_unit_variance_within_classes():
