@@ -155,7 +155,8 @@ class Recording(NamedTuple):
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from None
         except OSError as error:
-            raise InputError(f"{name}: {error.strerror or error}") from None
+            advice = "; if this is a command, end it with |" if name.endswith(" -") else ""
+            raise InputError(f"{name}: {error.strerror or error}{advice}") from None
 
 
 def _span(start: float, end: float | None, rate: int, samples: int) -> tuple[int, int]:

@@ -97,11 +97,18 @@ def parse_scp(lines: Iterable[tuple[int, str]], name: str, folders: tuple[str, .
             raise InputError(f"{where}: '{key}' stands alone; a line needs a key, a space, and a path or `command |`")
         if key in entries:
             raise duplicate(key, entries[key].where, where)
-        value = rest[0]
+        value = _as_in_a_shell(rest[0]) if rest[0][0] in "\"'~" else rest[0]
         if folders and not value.startswith("/") and (folder := home(locate(value).source)):
             value = os.path.join(folder, value)
         entries[key] = Entry(value, where)
     return entries
+
+
+def _as_in_a_shell(value: str) -> str:
+    """A path without its quotes and with ~ spelt out, if only that names a file."""
+    path = os.path.expanduser(value[1:-1] if value[0] == value[-1] != "~" else value)
+    found = not os.path.exists(value) and not path.endswith("|") and os.path.exists(locate(path).source)
+    return path if found else value
 
 
 def duplicate(key: str, first: str, second: str) -> InputError:

@@ -53,3 +53,16 @@ def test_failed_commands_and_equal_names(tmp_path):
 def test_resampling_keeps_a_tone():
     tone = np.sin(np.arange(16000) * 0.1).astype(np.float32)
     assert_allclose(resample(Wave(tone, 16000), 8000).samples[200:-200], tone[::2][200:-200], atol=1e-3)
+
+
+@pytest.mark.parametrize("value", ['"{}/a b.wav"', "'{}/a b.wav'", "~/a b.wav"])
+def test_a_path_as_a_shell_takes_it(tmp_path, monkeypatch, value):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_wav(tmp_path / "a b.wav", Wave(np.ones(5, np.float32), 8000))
+    (tmp_path / "wav.scp").write_text(f"a {value.format(tmp_path)}\n")
+    assert [entry.read().samples.tolist() for entry in audio_entries(tmp_path / "wav.scp")] == [[1] * 5]
+
+
+def test_a_command_without_its_bar():
+    with pytest.raises(InputError, match=r"end it with \|"):
+        read_audio("sox a.flac -t wav -")
