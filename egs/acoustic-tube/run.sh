@@ -27,11 +27,7 @@ while (($#)); do
   first=$2
   shift 2
 done
-if [[ -z $PYTHON ]]; then # that of seqkit's own environment, if it has one
-  PYTHON=$(dirname -- "$(type -P "$SEQKIT" || echo /nowhere/seqkit)")/python3
-  [[ -x $PYTHON ]] || PYTHON=python3
-fi
-"$PYTHON" -c 'import seqkit' 2>/dev/null || fail "$PYTHON cannot import seqkit; set PYTHON to one that can"
+find_python
 if [[ -z $corpus ]]; then
   unpack "$ARCTIC_EGG_URL" "$work/downloads/arctic"
   corpus=$work/downloads/arctic/orig
