@@ -58,5 +58,5 @@ CASES = [
     Case("lm classes @short-text out", "100,000 words"),
     Case("lm train-rnn --epochs 1 @shorter-text out", "30,000 words, one epoch"),
     Case(f"{TRF} out", "100,000 words, 200 steps"),
-    Case("lm normalize --num-steps #200 @trf.mdl out", "200 steps"),
+    Case("lm normalize --num-steps 200 @trf.mdl out", "200 steps", fixed=True),
 ]
