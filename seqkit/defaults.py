@@ -41,7 +41,10 @@ DEGREE, COEF0 = 2, 1.0
 SVM_COST = 10.0
 FOLDS = 5
 
-# Pronunciations
+# N-grams of words, and of letters with their phones
+LM_ORDER = 3
+LM_MEMORY = 2 << 30  # bytes
+SAMPLE_MAX_WORDS = 1000  # in a drawn sentence
 G2P_ORDER = 8
 
 # Scoring

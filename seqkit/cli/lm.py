@@ -1,15 +1,15 @@
 """`seqkit lm`: train, mix, prune and query language models."""
 
-import os
 import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli import lm_queries, lm_rnn, lm_trf
 from seqkit.cli.common import group, numbers
-from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training
-from seqkit.errors import InputError, log
+from seqkit.cli.lm_arguments import Keys, Texts, Vocab
+from seqkit.errors import log
 
 if TYPE_CHECKING:
     from seqkit.lm.ngram import NgramModel
@@ -20,14 +20,14 @@ Model = Annotated[str, typer.Argument(metavar="LM", help="An n-gram model: ARPA,
 Output = Annotated[str, typer.Argument(metavar="OUT", help="The new model: ARPA, or .gz for gzip, or .bin for binary.")]
 Binary = Annotated[bool | None, typer.Option("--binary/--no-binary", help="Choose the form, whatever OUT's name.")]
 
-_BINARY_BYTES = 100  # what it takes to build the binary form, for each n-gram
-
 
 @app.command()
 def train(
     texts: Texts,
     out: Output,
-    order: Annotated[int, typer.Option("--order", "-o", min=1, help="Words in the longest n-grams.")] = 3,
+    order: Annotated[
+        int, typer.Option("--order", "-o", min=1, help="Words in the longest n-grams.")
+    ] = defaults.LM_ORDER,
     prune: Annotated[
         str,
         typer.Option(
@@ -37,35 +37,24 @@ def train(
     vocab: Vocab = None,
     keys: Keys = None,
     memory: Annotated[
-        str, typer.Option(metavar="SIZE", help="The most to use, e.g. 500M. Disk takes the rest.")
-    ] = "2G",
-    temp_dir: Annotated[str | None, typer.Option(metavar="DIR", help="For the rest. [default: $TMPDIR]")] = None,
+        str, typer.Option(metavar="SIZE", help="The most memory to use, e.g. 500M. Disk takes the rest.")
+    ] = f"{defaults.LM_MEMORY >> 30}G",
+    temp_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The folder for what exceeds --memory. [default: $TMPDIR]")
+    ] = None,
 ) -> None:
     """Estimate an n-gram model with interpolated modified Kneser-Ney smoothing.
 
     Example: seqkit lm train --order 4 --vocab lexicon.txt corpus.txt lm.arpa.gz
     """
-    from seqkit.io.arpa_writer import write_arpa
-    from seqkit.lm.kneser_ney import MIN_MEMORY, KneserNeyOptions, estimate
-    from seqkit.lm.ngram import is_binary_name
+    from seqkit.lm.kneser_ney import KneserNeyOptions, write_trained
+    from seqkit.lm.slips import check_training
     from seqkit.lm.training_text import read_word_list
 
     thresholds, limit = numbers(prune, int, "--prune"), _size(memory)
     options = KneserNeyOptions(order, thresholds, read_word_list(vocab) if vocab else None, keys, limit, temp_dir)
-    if temp_dir and not os.path.isdir(temp_dir):
-        raise InputError(f"--temp-dir={temp_dir} is not a folder")
     check_training(texts, out)
-    with estimate(texts, options) as result:
-        if not is_binary_name(out):
-            write_arpa(out, *result)
-            _log_counts(result.counts)
-        elif max(_BINARY_BYTES, 8 * (order + 2)) * sum(result.counts) > limit // 2 - MIN_MEMORY // 4:
-            raise InputError(
-                f"the binary form of {sum(result.counts)} n-grams is built in memory, and does not fit in "
-                f"--memory={memory}. Raise that, or write ARPA and convert it with `seqkit lm copy`."
-            )
-        else:
-            _write(out, result.model())
+    _log_counts(write_trained(texts, out, options))
 
 
 @app.command()

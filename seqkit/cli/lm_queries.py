@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seqkit import defaults
 from seqkit.cli.common import Json, Seed, numbers, one_stdin, report
-from seqkit.cli.lm_arguments import Keys, Mix, Text, refuse_models
+from seqkit.cli.lm_arguments import Keys, Mix, Text
 from seqkit.errors import log
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ Model = Annotated[str, typer.Argument(metavar="LM", help="An n-gram, recurrent o
 Others = Annotated[
     list[str] | None, typer.Option("--lm", metavar="LM", help="Another model, to interpolate. May be repeated.")
 ]
-Lines = Annotated[str, typer.Argument(metavar="OUT", help="Where to write.")]
+Lines = Annotated[str, typer.Argument(metavar="OUT", help="The text to write.")]
 
 
 def score(lm: Model, text: Text, out: Lines = "-", others: Others = None, mix: Mix = None, keys: Keys = None) -> None:
@@ -26,6 +27,7 @@ def score(lm: Model, text: Text, out: Lines = "-", others: Others = None, mix: M
     """
     from seqkit.io.text import write_lines
     from seqkit.lm.scoring import score_lines
+    from seqkit.lm.slips import refuse_models
 
     refuse_models([out])
     model = _read([lm, *(others or ())], mix, [text])
@@ -69,7 +71,9 @@ def sample(
     lm: Model,
     out: Lines = "-",
     count: Annotated[int, typer.Option("--count", "-n", min=1, help="Sentences to draw.")] = 10,
-    max_words: Annotated[int, typer.Option(min=1, help="Cut a sentence off at this length.")] = 1000,
+    max_words: Annotated[
+        int, typer.Option(min=1, help="Cut a sentence off at this length.")
+    ] = defaults.SAMPLE_MAX_WORDS,
     length: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Draw among the sentences of just so many words. N-grams only.")
     ] = None,
@@ -85,6 +89,7 @@ def sample(
 
     from seqkit.io.text import write_lines
     from seqkit.lm import sampling
+    from seqkit.lm.slips import refuse_models
 
     refuse_models([out])
     if length is None:
@@ -101,6 +106,7 @@ def sample(
 
 def _read(paths: list[str], mix: str | None, texts: list[str]) -> "LanguageModel":
     from seqkit.lm.kinds import read_interpolated
+    from seqkit.lm.slips import refuse_models
 
     one_stdin(*paths, *texts)
     refuse_models(texts)

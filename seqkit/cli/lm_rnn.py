@@ -6,7 +6,7 @@ import typer
 
 from seqkit.cli.arguments import NewModel
 from seqkit.cli.common import Device, Json, Precision, Seed, keep_inputs, report
-from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, refuse_models
+from seqkit.cli.lm_arguments import Keys, Texts, Vocab
 from seqkit.lm.rnn.options import MAX_LAYERS, RnnOptions
 
 _DEFAULT = RnnOptions()
@@ -45,6 +45,7 @@ def train_rnn(
     Example: seqkit lm train-rnn --dev dev.txt corpus.txt rnn.mdl
     """
     from seqkit.lm.rnn import training
+    from seqkit.lm.slips import check_training, refuse_models
     from seqkit.lm.training_text import read_word_list
 
     if out.endswith((".arpa", ".arpa.gz")):

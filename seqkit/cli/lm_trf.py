@@ -9,7 +9,7 @@ import typer
 
 from seqkit.cli.arguments import NewModel
 from seqkit.cli.common import Json, Seed, keep_inputs, one_stdin, report
-from seqkit.cli.lm_arguments import Keys, Texts, Vocab, check_training, refuse_models
+from seqkit.cli.lm_arguments import Keys, Texts, Vocab
 from seqkit.errors import log
 from seqkit.lm.trf.options import (
     AIS_CHAINS,
@@ -45,11 +45,13 @@ def classes(
     Example: seqkit lm classes --num-classes 200 corpus.txt classes.txt
     """
     from seqkit.lm.class_file import check_replaceable, write_classes
+    from seqkit.lm.common_words import read_common_text
+    from seqkit.lm.slips import refuse_models
 
     keep_inputs([*texts, vocab], [out])
     refuse_models([*texts, out])
     check_replaceable(out)
-    text = _read(texts, vocab, keys, min_count)
+    text = read_common_text(texts, min_count, vocab=vocab, keyed=keys)
     write_classes(out, text, _cluster(text, num_classes, num_iters))
 
 
@@ -96,6 +98,8 @@ def train_trf(
     Example: seqkit lm train-trf --plot progress.png corpus.txt trf.mdl
     """
     from seqkit.lm.class_file import classes_of, read_classes
+    from seqkit.lm.common_words import read_common_text
+    from seqkit.lm.slips import check_training
     from seqkit.lm.trf import training
 
     if classes and num_classes:
@@ -108,7 +112,7 @@ def train_trf(
     check_training(texts, out)
     watch = _plotter(plot)
     labels = read_classes(classes) if classes else None
-    text = _read(texts, vocab, keys, min_count)
+    text = read_common_text(texts, min_count, vocab=vocab, keyed=keys)
     training.check_size(text)
     numbers = classes_of(text, labels) if labels else _cluster(text, num_classes or NUM_CLASSES, MAX_PASSES)
     training.train_trf(text, numbers, options, out, dev=dev, keyed=keys, watch=watch)
@@ -129,6 +133,7 @@ def normalize(
     Example: seqkit lm normalize trf.mdl measured.mdl
     """
     from seqkit.io.guard import check_output
+    from seqkit.lm.slips import check_training
     from seqkit.lm.trf.model import read_trf, write_trf
 
     if out == "-":
@@ -154,21 +159,10 @@ def _plotter(image: str | None) -> Callable[[list], None]:
     return partial(draw_progress, path=image)
 
 
-def _read(texts: list[str], vocab: str | None, keys: bool | None, min_count: int) -> "CommonText":
-    from seqkit.lm.common_words import merge_rare_words
-    from seqkit.lm.corpus import read_corpus
-    from seqkit.lm.training_text import read_word_list
-
-    text = merge_rare_words(read_corpus(texts, read_word_list(vocab) if vocab else None, keys), min_count)
-    if text.rare:
-        log.info("%d rare words count as %s", len(text.rare), text.words[text.unknown])
-    return text
-
-
-def _cluster(text: "CommonText", num_classes: int, max_passes: int) -> "np.ndarray":
+def _cluster(text: "CommonText", num_classes: int, num_iters: int) -> "np.ndarray":
     from seqkit.lm.classes import cluster
 
-    found = cluster(text, num_classes, max_passes)
+    found = cluster(text, num_classes, num_iters)
     log.info(
         "put %d words in %d classes in %d passes", len(text.words), found.classes.max() + 1, len(found.objectives) - 1
     )

@@ -65,8 +65,10 @@ def score(
     scores: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write each sequence's log-likelihoods, as CSV.")
     ] = None,
-    particles: Annotated[int | None, typer.Option(min=1, help="Of a GPDM's filter. [default: the model's]")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Of that filter. [default: the model's]")] = None,
+    particles: Annotated[
+        int | None, typer.Option(min=1, help="Particles in a GPDM's filter. [default: the model's]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of that filter. [default: the model's]")] = None,
     as_json: Json = False,
 ) -> None:
     """Give the log-likelihood of data. A model with classes classifies it, and given labels reports the error rate.
@@ -82,7 +84,7 @@ def score(
     changes = only_given(particles=particles, seed=seed)
     for member in files.members(loaded):
         _refuse_others(changes, type(member), member.kind)
-        vars(member).update(type(member)(**member.options | changes).options)
+        tasks.change_options(member, changes)
     found = tasks.score(loaded, inputs.read_data(data, tasks.reading_for(loaded, reading)))
     figures = found.figures()
     if found.predicted is None and out:
@@ -105,7 +107,7 @@ def sample(
     out: Annotated[str, typer.Argument(metavar="OUT", help="A text, CSV or WAV file, or a table.")] = "-",
     length: Annotated[
         int | None,
-        typer.Option(min=1, max=MAX_LENGTH, help=f"Samples. [default: until the model ends, or else {LENGTH}]"),
+        typer.Option(min=1, max=MAX_LENGTH, help=f"Samples in each. [default: until the model ends, or {LENGTH}]"),
     ] = None,
     count: Annotated[int, typer.Option("--count", "-n", min=1, max=10**6, help="Sequences to draw.")] = 1,
     label: Annotated[str | None, typer.Option(metavar="CLASS", help="The class to draw from.")] = None,

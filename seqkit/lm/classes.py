@@ -40,7 +40,7 @@ class _Counts(NamedTuple):
     totals: np.ndarray  # (classes,) N(c)
 
 
-def cluster(text: CommonText, num_classes: int, max_passes: int) -> Clustering:
+def cluster(text: CommonText, num_classes: int, num_iters: int) -> Clustering:
     """Put the words into `num_classes` classes, or one each if there are fewer. Stops when a pass moves none."""
     size = len(text.words)
     num_classes = min(num_classes, size)
@@ -61,7 +61,7 @@ def cluster(text: CommonText, num_classes: int, max_passes: int) -> Clustering:
 
     objectives = [float(counts.terms[_AFTER].sum() - 2 * f[counts.totals].sum())]
     beside, gains = np.zeros((2, num_classes), np.int32), np.zeros(num_classes)
-    for _ in range(max_passes):
+    for _ in range(num_iters):
         gain = _exchange(neighbours, counts, f, order, classes, beside, gains)
         objectives.append(objectives[-1] + gain)
         if gain == 0:

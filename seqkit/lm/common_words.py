@@ -1,11 +1,13 @@
 """A training text without sentence marks, in which the rare words are one. Word classes and random fields use it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.errors import InputError
-from seqkit.lm.corpus import END, UNKNOWN, Corpus
+from seqkit.errors import InputError, log
+from seqkit.lm.corpus import END, UNKNOWN, Corpus, read_corpus
+from seqkit.lm.training_text import read_word_list
 
 MAX_WORDS = 65_000  # different ones; a random field numbers them in 16 bits
 
@@ -16,6 +18,16 @@ class CommonText(NamedTuple):
     lengths: np.ndarray  # (sentences,) int64, none of them 0
     unknown: int  # or -1, if the text has no use for it
     rare: list[str]  # the words that the unknown word stands for
+
+
+def read_common_text(
+    texts: Sequence[str], min_count: int, *, vocab: str | None = None, keyed: bool | None = False
+) -> CommonText:
+    """Read texts, with words that are rarer than `min_count`, or not in the file `vocab`, as the unknown word."""
+    text = merge_rare_words(read_corpus(texts, read_word_list(vocab) if vocab else None, keyed), min_count)
+    if text.rare:
+        log.info("%d rare words count as %s", len(text.rare), text.words[text.unknown])
+    return text
 
 
 def merge_rare_words(corpus: Corpus, min_count: int) -> CommonText:

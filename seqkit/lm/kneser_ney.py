@@ -6,6 +6,7 @@ the pairs (word before, probability) of one order, sorted stably by that word, l
 
 import logging
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,12 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.io.arpa import MAX_ORDER, Arpa, weights
+from seqkit.io.arpa_writer import write_arpa
 from seqkit.io.files import AnyPath
 from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.counting import Counts, count_ngrams
-from seqkit.lm.ngram import NgramModel, from_arpa
+from seqkit.lm.ngram import NgramModel, from_arpa, is_binary_name, write_ngram
 from seqkit.lm.scratch import Partition, Queue, Scratch, Sorter
 from seqkit.lm.sorting import compare
 from seqkit.lm.training_text import BOS_ID, EOS_ID, TrainingText, read_training_text
@@ -32,6 +35,7 @@ FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 MIN_MEMORY = 256 << 20
 _PROGRAM_MEMORY = 150 << 20  # the interpreter, libraries, and buffers for text
 _COMPILER_MEMORY = 130 << 20  # on top of that, in a run that compiles kernels
+_BINARY_BYTES = 100  # what it takes to build the binary form, for each n-gram
 
 Discounter = Callable[
     [np.ndarray, int], np.ndarray
@@ -40,11 +44,11 @@ Discounter = Callable[
 
 @dataclass(frozen=True)
 class KneserNeyOptions:
-    order: int = 3
+    order: int = defaults.LM_ORDER
     prune: Sequence[int] = (0,)  # for each order, the last repeating: drop n-grams seen this often or less
     words: Sequence[str] | None = None  # a fixed vocabulary
     keyed: bool | None = False  # as in `read_sentences`
-    memory: int = 2 << 30  # bytes, for the whole process
+    memory: int = defaults.LM_MEMORY  # bytes, for the whole process
     temp_dir: str | None = None
 
     def __post_init__(self) -> None:
@@ -54,6 +58,8 @@ class KneserNeyOptions:
             raise InputError(f"--prune takes 1 to {self.order} counts, none below the one before, such as 0,1")
         if self.memory < MIN_MEMORY:
             raise InputError(f"--memory must be {MIN_MEMORY >> 20}M or more")
+        if self.temp_dir and not os.path.isdir(self.temp_dir):
+            raise InputError(f"--temp-dir={self.temp_dir} is not a folder")
 
     @property
     def thresholds(self) -> list[int]:
@@ -84,6 +90,22 @@ def train_ngram(texts: Sequence[AnyPath], options: KneserNeyOptions | None = Non
     """Estimate a model from text files. The result is in memory, on top of `options.memory`."""
     with estimate(texts, options or KneserNeyOptions()) as result:
         return result.model()
+
+
+def write_trained(texts: Sequence[AnyPath], out: str, options: KneserNeyOptions = KneserNeyOptions()) -> list[int]:
+    """Estimate a model into a file, within `options.memory`. Returns the n-grams of each order."""
+    with estimate(texts, options) as result:
+        total, room = sum(result.counts), options.memory // 2 - MIN_MEMORY // 4
+        if not is_binary_name(out):
+            write_arpa(out, *result)
+        elif max(_BINARY_BYTES, 8 * (options.order + 2)) * total > room:
+            raise InputError(
+                f"the binary form of {total} n-grams is built in memory, and does not fit in "
+                f"--memory={options.memory >> 20}M. Raise that, or write ARPA and convert it with `seqkit lm copy`."
+            )
+        else:
+            write_ngram(out, result.model())
+        return result.counts
 
 
 @contextmanager

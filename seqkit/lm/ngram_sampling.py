@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.lm.backoffs import listed_mass, probability
 from seqkit.lm.ngram import NgramModel
@@ -23,7 +24,7 @@ class _Masses(NamedTuple):
     total: np.ndarray  # that of all words after this context, listed or not
 
 
-def sample(model: NgramModel, *, seed: int = 0, max_words: int = 1000) -> Iterator[list[str]]:
+def sample(model: NgramModel, *, seed: int = 0, max_words: int = defaults.SAMPLE_MAX_WORDS) -> Iterator[list[str]]:
     """An endless stream of sentences. One that reaches `max_words` is cut off there."""
     masses = _masses(model)
     random, tokens = np.random.SeedSequence(seed).generate_state(1, np.uint64), np.empty(_BATCH, np.int32)

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.lm import ngram_sampling
 from seqkit.lm.interpolation import Interpolation
 from seqkit.lm.ngram import NgramModel
@@ -26,7 +27,7 @@ class Predictor(Protocol):
         """A next word for each state."""
 
 
-def sample(model: LanguageModel, *, seed: int = 0, max_words: int = 1000) -> Iterator[list[str]]:
+def sample(model: LanguageModel, *, seed: int = 0, max_words: int = defaults.SAMPLE_MAX_WORDS) -> Iterator[list[str]]:
     """An endless stream of sentences, of at most `max_words` words."""
     if isinstance(model, NgramModel):
         return ngram_sampling.sample(model, seed=seed, max_words=max_words)

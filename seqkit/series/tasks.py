@@ -49,6 +49,11 @@ def reading_for(model: Model, reading: Reading) -> Reading:
     return reading._replace(shortest=shortest, discrete=discrete, notes=first.notes if first.dim else None)
 
 
+def change_options(model: SeriesModel, changes: Mapping[str, Any]) -> None:
+    """Give a trained model other options, which are checked as a new one's are."""
+    vars(model).update(type(model)(**model.options | dict(changes)).options)
+
+
 def train(design: SeriesModel, data: Data) -> Model:
     """A model with the options of `design`, or one for each class if the data has labels."""
     design.notes, (values, lengths, path, _) = data.notes, data.sequences
