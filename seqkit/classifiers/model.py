@@ -117,6 +117,7 @@ def read_classifier(path: AnyPath) -> Classifier:
     arrays = {name: file.array(name, np.float64, *shape) for name, shape in shapes.items()}
     first = file.array("first_vector", np.int64, len(classes) + 1)
     in_order = first[0] == 0 and first[-1] == count and (np.diff(first) >= 0).all()
-    if len(classes) < 2 or not dim or not in_order or not all(np.isfinite(array).all() for array in arrays.values()):
+    summable = all((np.abs(array) < 1e300).all() for array in arrays.values())
+    if len(classes) < 2 or not dim or not in_order or not summable:
         raise file.damaged("its machines are out of range")
     return Classifier(classes, paired, kernel, first_vector=first, notes=notes, **arrays)

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.cursor import Cursor
-from seqkit.io.word_graph import WordGraph
+from seqkit.io.word_graph import MAX_SCORE, WordGraph
 
 MAGIC = b"\x89SQKLAT\n"
 VERSION = 1
@@ -60,7 +60,8 @@ def _read_record(file: IO[bytes], start: bytes, name: str) -> WordGraph | None:
     time = np.ndarray(nodes, np.int32, body)
     links = np.ndarray((3, arcs), np.int32, body, 4 * nodes)
     scores = np.ndarray((3, arcs), np.float32, body, 4 * (nodes + 3 * arcs))
-    if links[2].max(initial=-1) >= len(words) or not (frame_shift > 0 and lm_weight >= 0):
+    in_range = 0 < frame_shift < MAX_SCORE and 0 <= lm_weight <= MAX_SCORE and abs(word_penalty) <= MAX_SCORE
+    if links[2].max(initial=-1) >= len(words) or not in_range:
         return None
     columns = time, links[0], links[1], links[2], scores[0], scores[1], scores[2]
     return WordGraph(key, words, columns, frame_shift, lm_weight, word_penalty, bool(merged))

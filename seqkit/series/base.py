@@ -88,7 +88,9 @@ class SeriesModel(Options):
 
     def score_sequences(self, values: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """(sequences,) the log-likelihood of each, given its first `context` samples."""
-        return self._score(self._checked(values, lengths))
+        if np.isnan(scores := self._score(self._checked(values, lengths))).any():
+            raise InputError("the likelihood overflows; is the data on the scale of the model's training data?")
+        return scores
 
     def predict(self, values: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """(samples,) the likeliest path of states."""

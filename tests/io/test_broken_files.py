@@ -9,6 +9,7 @@ import pytest
 from seqkit.corpus.lexicon import read_lexicon
 from seqkit.errors import InputError
 from seqkit.io import ctm, elan, lattice_archive, nist, tables, textgrid
+from seqkit.io.word_graph import WordGraph, make_columns
 from seqkit.rescoring.weights import read_weights
 from seqkit.search.lattice_table import read_lattices
 from seqkit.series.data import Reading
@@ -87,3 +88,13 @@ def test_absurd_counts(seqkit, tmp_path, monkeypatch, line, status):
     monkeypatch.chdir(tmp_path)
     assert "at most" in seqkit(*line.split(), status=status).err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("change", [{"frame_shift": np.inf}, {"word_penalty": np.nan}])
+def test_a_lattice_with_a_right_checksum_and_a_wrong_header(tmp_path, change):
+    graph = WordGraph("u", ["a"], make_columns([0, 5], [(0, 1, 0, -1, -1, 0)], ""), 0.01, 10.0)
+    with open(tmp_path / "lattices", "wb") as file:
+        lattice_archive.write_record(file, graph)
+        lattice_archive.write_record(file, graph._replace(key="v", **change))
+    with pytest.raises(InputError, match="damaged after the lattice of 'u'"):
+        list(read_lattices(tmp_path / "lattices"))

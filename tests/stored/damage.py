@@ -33,7 +33,8 @@ def _array_changes(array, rng):
     yield "zeros", np.zeros_like(array)
     yield "shuffled", rng.permutation(array.ravel()).reshape(array.shape)
     if array.dtype.kind == "f":
-        values, places = [np.nan, np.inf, -1.0, float(np.finfo(array.dtype).max) / 2], [rng.integers(array.size)]
+        largest = float(np.finfo(array.dtype).max)
+        values, places = [np.nan, np.inf, -1.0, largest**0.75, largest / 2], [rng.integers(array.size)]
     else:
         largest = 1 if array.dtype == bool else np.iinfo(array.dtype).max
         values = [0, -1, -2, largest, min(int(array.max()) + 1, largest)]

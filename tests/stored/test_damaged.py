@@ -21,6 +21,7 @@ FOUND = {  # changes that once got through
     "hmm-1.mdl": ["dimensions: inf", "notes/columns/numbers: None"],
     "language-1.mdl": ["text/phonology/vowels: None", "text/phonology/symbols: {}"],
     "voice-1.mdl": ["rate: inf"],
+    "gpdm-1.mdl": ["0.centre: [1] = 1.5525180923007088e+231"],
     "statistics-1.acc": ["model: inf"],
 }
 
