@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _HELD_SHARE, _HELD_TOKENS = 0.02, 50_000  # the share of sentences that is held out, and the most
 _PART, _PARTS = (64, 1024), (2, 8)  # the fewest and most tokens in a part, and parts in a batch
-_STEPS = (2000, 10_000)  # parts shrink to give this many steps, and batches grow to keep to that many
+_STEPS = (500, 10_000)  # parts shrink to give this many steps, and batches grow to keep to that many
 _LONG_EPOCH = 2000  # steps, beyond which progress is reported within an epoch
 
 
