@@ -71,6 +71,10 @@ class AudioEntry(NamedTuple):
         with self._located():
             return Recording.at(self.value).info()
 
+    def rate(self) -> int:
+        with self._located():
+            return Recording.at(self.value).rate()
+
     @contextmanager
     def _located(self) -> Iterator[None]:
         try:

@@ -5,10 +5,11 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice, takewhile
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from seqkit.corpus.segments import AudioEntry, can_seek
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.features.options import Options, changed
 from seqkit.features.streams import compute_features, compute_together, compute_warped, is_framewise
@@ -18,10 +19,7 @@ from seqkit.io.specifiers import parse_source
 from seqkit.jobs.batches import batched
 from seqkit.native.threads import ordered_map
 
-if TYPE_CHECKING:
-    from seqkit.corpus.segments import AudioEntry
-
-Audio: TypeAlias = "TableEntry | AudioEntry"
+Audio: TypeAlias = TableEntry | AudioEntry
 
 HIGHEST_RATE = 16000  # Hz, for a corpus whose rate is ours to choose
 _BLOCK = 60  # seconds of a long recording that are in memory at once
@@ -207,8 +205,8 @@ def corpus_rate(entries: Iterable[Audio]) -> int:
     def rate(entry: Audio) -> int:
         try:
             if isinstance(entry, TableEntry):
-                return entry.load(lambda item: checked(item, "audio").info()).rate
-            return entry.info().rate
+                return entry.load(lambda item: checked(item, "audio").rate())
+            return entry.rate()
         except UtteranceError:
             return HIGHEST_RATE
 
@@ -225,7 +223,7 @@ def _blocks(entry: Audio, channel: int | None) -> Iterator[Wave]:
         entry = TableEntry(entry.key, entry.where, functools.partial(Recording.at, entry.value))
     recording = entry.load(lambda item: checked(item, "audio"))
     if recording.data is None:
-        exact = not recording.name.lower().endswith((".gz", ".mp3", ".ogg", ".opus")) and os.path.isfile(recording.name)
+        exact = can_seek(recording.name) and os.path.isfile(recording.name)
     else:
         exact = recording.data.startswith(b"RIFF")
     opened = TableEntry(entry.key, entry.where, lambda: recording, entry.permissive)

@@ -131,6 +131,14 @@ class Recording(NamedTuple):
         with _sound_file(io.BytesIO(data), self.name, samplerate=layout.rate, **raw) as sound:
             return _decode(sound, 0, count)
 
+    def rate(self) -> int:
+        """In Hz. Unlike `info`, which must decode an MP3 file to learn its length, this reads only the header."""
+        with self._open() as (file, layout):
+            if layout:
+                return layout.rate
+            with _sound_file(file, self.name) as sound:
+                return sound.samplerate
+
     def info(self) -> AudioInfo:
         with self._open() as (file, layout):
             if layout:

@@ -70,6 +70,7 @@ class Tape:
 
 
 def percentiles(values: np.ndarray, *shares: float) -> list[float]:
+    """For each share from 0 to 1, the value that so many of `values` lie under."""
     ordered = np.sort(values)
     return [float(ordered[int(share * (len(ordered) - 1))]) for share in shares]
 
@@ -79,10 +80,10 @@ def lowest_rate(documents: Sequence[Document]) -> int:
 
     def rate(document: Document) -> int:
         with suppress(InputError):  # it is reported when its features are made
-            return next(Recording.at(document.audio).blocks(), (None, HIGHEST_RATE))[1]
+            return Recording.at(document.audio).rate()
         return HIGHEST_RATE
 
-    return min(HIGHEST_RATE, *map(rate, documents))
+    return min(HIGHEST_RATE, *ordered_map(rate, documents))
 
 
 def record(
@@ -147,6 +148,6 @@ def _sound(tape: Tape, document: Document, chosen: int | None, allow_upsample: b
     tracks = {channel: track(channel) for channel in sorted(channel or 0 for channel in named)}
     if None in named and not alike:
         # A transcript without tiers may have a speaker in each channel.
-        mixed = [MIX] * (len({passage.tier for passage in document.passages}) == 1)
+        mixed = [MIX] if len({passage.tier for passage in document.passages}) == 1 else []
         tracks |= {channel: track(channel) for channel in [*range(channels), *mixed]}
     return Sound(samples / rate, tracks)
