@@ -16,6 +16,7 @@ from seqkit.demo import Speaker, language, make_corpus, say
 from seqkit.io.ctm import Span, read_ctm
 from seqkit.io.textgrid import TextGrid, Tier, encode_textgrid, read_textgrid
 from seqkit.markov.mixtures import single_gaussians
+from seqkit.pipelines.aligning import preparing
 from tests.recipes.running import ODD, ROOT, run, stages_in
 
 RATE = 16000
@@ -158,6 +159,17 @@ def test_guesses_can_be_corrected_and_stress_shares_a_model(align, home):
     Path("in/a.txt").write_text("Move the green ship")
     Path("lexicon").write_text("move M Q V\nthe DH AH\ngreen G\nship P\n")
     assert "lexicon:1: 'move' has Q" in align(lexicon="lexicon", status=1).err
+
+
+def test_guesses_may_have_the_phones_of_any_source(align, home, seqkit):
+    Path("lexicon").write_text("move M UW V\nthe DH AH\n")
+    record("a", spoken("MOVE THE SHIP").samples, "Move the ship")
+    seqkit("lexicon", "train-g2p", home / "lexicon.txt", "g2p")
+    for _ in range(2):  # the second run reads what the first has guessed
+        align("--g2p=g2p", lexicon="lexicon")
+        assert [span.label for span in tiers("out/a.TextGrid")["phones"]][-3:] == ["SH", "IH", "P"]
+    Path("extra").write_text("sheep SH IY P\nbig B IH G\n")
+    align("--extra-lexicon=extra", lexicon="lexicon")
 
 
 def test_corrections_and_inputs_are_never_overwritten(align, home):
@@ -309,6 +321,17 @@ def test_one_long_recording_is_cut_up_for_training(align, home, seqkit):
         right += len(inside) * (inside == text[key])
     assert right > 0.7 * len(true)
     assert "would be lost" in seqkit("data", "prepare", "in", home / "lexicon.txt", home / "train", status=1).err
+
+
+def test_a_long_recording_that_is_left_out_of_training_is_named(align, home, seqkit, monkeypatch):
+    monkeypatch.setattr(preparing, "_SEED_SECONDS", 5)
+    monkeypatch.setattr(preparing, "_LEAST_SECONDS", 5)
+    for i, utterance in enumerate(sentences(8, 4)):
+        record(f"short{i}", utterance.samples, text_of(utterance))
+    record("hiss", np.random.default_rng(0).normal(size=46 * RATE) * 10, " ".join(map(text_of, sentences(20, 5))))
+    messages = seqkit("data", "prepare", "in", home / "lexicon.txt", "data").err
+    assert "hiss" not in Path("data/wav.scp").read_text()
+    assert "could not be matched with their transcripts: hiss" in messages
 
 
 @pytest.mark.process

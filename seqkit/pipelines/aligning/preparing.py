@@ -12,6 +12,7 @@ import numpy as np
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.datadir import DataDir, is_data_dir
 from seqkit.corpus.documents import Document
+from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import Lexicon, read_lexicon
 from seqkit.corpus.phone_marks import shared_phones
 from seqkit.corpus.segments import Segment
@@ -105,12 +106,21 @@ class _Corpus:
         for item in loaded:
             pieces = [piece for piece in passages_of(self.tape, *item, None) if piece.rows and piece.parts]
             short += self._usable([(item.document, piece) for piece in pieces])
-            long += (own := [piece for piece in pieces if piece.is_long(self.tape)])
-            with_long += [item] * bool(own)
+            if own := [piece for piece in pieces if piece.is_long(self.tape)]:
+                long += own
+                with_long.append(item)
         if not (short or long):
             raise InputError("no passage has both words and audio; check the transcripts, and the times of their tiers")
         if not long:
             return short
+        matched = self._match(short, long, with_long)
+        used = {document.name for document, _ in matched}
+        if lost := [item.document.name for item in with_long if item.document.name not in used]:
+            log.warning("left out long passages that could not be matched with their transcripts: %s", some(lost))
+        return short + matched
+
+    def _match(self, short: Utterances, long: list[Piece], with_long: list[Loaded]) -> Utterances:
+        """Cut the `long` passages and train on the pieces, by turns, while that matches more of their words."""
         seconds = sum(len(piece.rows) for _, piece in short) * self.tape.shift
         model = first_model(self.tape, long, self.vocabulary, self.lexicon) if seconds < _SEED_SECONDS else None
         if model is None and seconds >= _LEAST_SECONDS:
@@ -128,7 +138,7 @@ class _Corpus:
                 "the long recordings could not be matched with their transcripts. Check that they belong together, or "
                 "add a few minutes of speech in sentences: as short files, or as the intervals of a TextGrid."
             )
-        return short + best
+        return best
 
     def write(self, folder: Path, utterances: Utterances) -> None:
         """Each voice is a speaker, and each key starts with it, as Kaldi likes."""

@@ -97,11 +97,9 @@ class Vocabulary:
             guessed = self._guesses(self.main, {_key(word): word for word, _ in counts.most_common()})
             for entry, word in self.unknown.items():
                 self.said[entry] = (guessed.get(_key(word), []) + self.said[entry]) or self.said[0]
-            log.warning(
-                "%d of %d words are not in the lexicon: %s%s",
-                *(counts.total(), self._counts.total(), some([word for word, _ in counts.most_common()])),
-                f". Check their pronunciations in {self.spelling.guesses}" if self.spelling.guesses else "",
-            )
+            shown, total = some([word for word, _ in counts.most_common()]), self._counts.total()
+            advice = f". Check their pronunciations in {self.spelling.guesses}" if self.spelling.guesses else ""
+            log.warning("%d of %d words are not in the lexicon: %s%s", counts.total(), total, shown, advice)
 
     @property
     def phones(self) -> list[str]:
@@ -117,7 +115,7 @@ class Vocabulary:
         """The entries in the model's phones, or else in those without tone and stress. Its words are not sorted."""
         index, shared = {phone: i for i, phone in enumerate(model.phones)}, shared_phones(self.phones)
         number = {phone: index.get(phone, index.get(shared[phone])) for phone in shared}
-        heard = np.bincount(model.pdf_phones, model.counts) > 0
+        heard = np.bincount(model.pdf_phones, model.counts) > 0  # silence stands in for a noise that was never trained
         number |= {phone: SILENCE for phone in self.noises if not heard[number.get(phone) or SILENCE]}
         number[NOISE_PHONE] = SILENCE
         prons = list(chain.from_iterable(self.said))
@@ -167,20 +165,14 @@ class Vocabulary:
                 said = [Pronunciation(letters_of(_key(spelling)))] if any(map(str.isalpha, spelling)) else self.said[0]
             self._entries[name] = len(self.names)
             self.names.append(name)
-            self.said.append(said + self.said[0] * may_be_noise)
+            self.said.append(said + self.said[0] if may_be_noise else said)
         return self._entries[name]
 
     def _guesses(self, lexicon: Lexicon, words: dict[str, str]) -> dict[str, list[Pronunciation]]:
         """By key. Those in the file of guesses stand, and the rest are added to it."""
-        path, found = self.spelling.guesses, dict[str, list[Pronunciation]]()
+        path = self.spelling.guesses
         lines = [line for _, line in read_lines(path)] if path and os.path.exists(path) else []
-        for word, phones, logprob, line in zip(*read_pronunciations(path or ""), strict=True) if lines else ():
-            if strange := [phone for phone in phones if phone not in lexicon.phones and phone != NOISE_PHONE]:
-                raise InputError(
-                    f"{path}:{line}: '{word}' has {' '.join(strange)}, which {lexicon.source} does not use. "
-                    "Correct the line, or remove it to have the word guessed again."
-                )
-            found.setdefault(_key(word), []).append(Pronunciation(attach_marks(phones), logprob))
+        found = self._earlier_guesses(path, lexicon) if path and lines else {}
         tried = set(lines)
         if not (new := [key for key in words if key not in found and f";;; {key}" not in tried]):
             return found
@@ -190,6 +182,23 @@ class Vocabulary:
             added = (f"{key}\t{' '.join(phones)}" if phones else f";;; {key}" for key, phones in guessed.items())
             write_lines(path, [*(lines or _HEADER), *added])
         return found | {key: [Pronunciation(attach_marks(phones))] for key, phones in guessed.items() if phones}
+
+    def _earlier_guesses(self, path: str, lexicon: Lexicon) -> dict[str, list[Pronunciation]]:
+        """By key. A phone that neither a lexicon nor the guessing model has is a slip of the hand."""
+        known = {NOISE_PHONE, *(phone for listed in self._lexicons for phone in listed.phones)}
+        if self.spelling.g2p:
+            from seqkit.g2p import read_g2p
+
+            known.update(read_g2p(self.spelling.g2p).phones)
+        found: dict[str, list[Pronunciation]] = {}
+        for word, phones, logprob, line in zip(*read_pronunciations(path), strict=True):
+            if strange := [phone for phone in phones if phone not in known]:
+                raise InputError(
+                    f"{path}:{line}: '{word}' has {' '.join(strange)}, which {lexicon.source} does not use. "
+                    "Correct the line, or remove it to have the word guessed again."
+                )
+            found.setdefault(_key(word), []).append(Pronunciation(attach_marks(phones), logprob))
+        return found
 
     def _check_script(self, lexicon: Lexicon, unguessed: set[str]) -> None:
         """Stop if most of the text can be neither looked up nor guessed."""
