@@ -49,12 +49,15 @@ _SYMBOLS = _table(
     "& and, % percent, + plus, = equals, @ at, × times, ÷ divided by, ± plus or minus, − minus, ° degrees, "
     "§ section, © copyright, $ dollars, £ pounds, € euros, ≤ at most, ≥ at least, ≈ about, π pi, # hash"
 )
+_OPERATORS = _table("- minus, * times, x times, / divided by, < is less than, > is greater than")
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+_CURRENCY = f"[{''.join(_MONEY)}]"
 _START = r"(?<!\d)(?<!\d[.,])"  # of a number
 _MONTH = "|".join(_MONTHS)
 _NEW_SENTENCE = re.compile(r"""["'”’)\]]*(\s*$|\s+["'“‘(]*[A-Z])""")
 _OPENERS = re.compile(r"""["”’)]*(\s*$|\s+["“]?(The|A|An|It|He|She|We|They|I|You|This|That|There|But|And|In|Then)\b)""")
 
+# A function under `@_rule` gives the words for its pattern. It joins `_number_rules`, unless it names `_rules`.
 _rules: list[tuple[str, Callable[[Match], str]]] = []
 _number_rules: list[tuple[str, Callable[[Match], str]]] = []
 
@@ -152,17 +155,22 @@ def _minus(match: Match) -> str:
 
 @_rule(r"(?<=\d )[-*/<>x](?= \d)|(?<=\d)[*x](?=\d)")
 def _operator(match: Match) -> str:
-    return f" {_table('- minus, * times, x times, / divided by, < is less than, > is greater than')[match[0]]} "
+    return f" {_OPERATORS[match[0]]} "
 
 
-@_rule(rf"([{''.join(_MONEY)}]) ?({_NUMBER})(?: ((?:thousand|[mb]illion|trillion))\b|([kKmMbB]|bn)\b)?")
+@_rule(rf"({_CURRENCY})({_NUMBER})[-–]\1?(?=\d)")
+def _price_range(match: Match) -> str:
+    return f" {numbers.number(match[2])} to {match[1]}"  # the sign is said once, after the second amount
+
+
+@_rule(rf"({_CURRENCY}) ?({_NUMBER}|\.\d\d\b)(?: ((?:thousand|[mb]illion|trillion))\b|([kKmMbB]|bn)\b)?")
 def _money(match: Match) -> str:
     (unit, small), (whole, _, cents) = _MONEY[match[1]], match[2].partition(".")
     if scale := match[3] or _SCALES.get((match[4] or "").lower()):
         return f" {numbers.number(match[2])} {scale} {_PLURALS.get(unit, unit + 's')} "
     if len(cents) != 2:
         return f" {_counted(match[2], unit)} "
-    parts = [_counted(whole, unit)] if whole != "0" or not int(cents) else []
+    parts = [_counted(whole or "0", unit)] if whole not in ("", "0") or not int(cents) else []
     return f" {' and '.join(parts + ([_counted(str(int(cents)), small)] if int(cents) else []))} "
 
 
