@@ -10,6 +10,7 @@ from seqkit.demo import language
 from seqkit.demo.speech import Speaker, Utterance, say
 from seqkit.errors import InputError
 from seqkit.io.audio import Wave, write_wav
+from seqkit.io.ctm import ctm_lines
 from seqkit.io.files import AnyPath
 from seqkit.io.text import write_lines
 from seqkit.native import threads
@@ -35,7 +36,8 @@ def make_corpus(
     if speakers * utterances > MAX_UTTERANCES:
         raise InputError(f"--speakers times --utterances may be {MAX_UTTERANCES} at most; lower one of them")
     folder = Path(folder)
-    taken = [name for name in (*PARTS, "wav", "lexicon.txt", "lm.arpa", _MARK) if (folder / name).exists()]
+    written = (*PARTS, "wav", "lexicon.txt", "lm.arpa", "phones.ctm", "words.ctm", _MARK)
+    taken = [name for name in written if (folder / name).exists()]
     if taken and not (_MARK in taken and (folder / _MARK).read_bytes().startswith(_ABOUT.encode())):
         raise InputError(f"{folder} already has {taken[0]}, which the demo did not make; choose another folder")
     say([], rate=rate)  # refuses a bad rate before anything is written
@@ -68,8 +70,8 @@ def make_corpus(
     write_lines(folder / "lexicon.txt", language.lexicon_lines())
     write_lines(folder / "lm.arpa", language.arpa_lines())
     for tier in ("phones", "words"):
-        spans = ((key, span) for key, utterance in corpus.items() for span in getattr(utterance, tier))
-        write_lines(folder / f"{tier}.ctm", (f"{k} 1 {s.start:.3f} {s.end - s.start:.3f} {s.label}" for k, s in spans))
+        lines = (line for key, utterance in corpus.items() for line in ctm_lines(key, getattr(utterance, tier)))
+        write_lines(folder / f"{tier}.ctm", lines)
     return corpus
 
 

@@ -9,6 +9,7 @@ from seqkit.demo.language import PRONUNCIATIONS
 from seqkit.demo.phones import PHONES
 from seqkit.errors import InputError
 from seqkit.io.audio import Wave, resample
+from seqkit.io.ctm import Span
 from seqkit.native import kernel
 
 MIN_RATE, MAX_RATE = 8000, 48000
@@ -25,12 +26,6 @@ class Speaker(NamedTuple):
     tract_length: float = 17.5  # cm; formants vary inversely with it
     tempo: float = 1.0  # above 1 is faster
     loudness: float = 1.0
-
-
-class Span(NamedTuple):
-    label: str
-    start: float  # seconds
-    end: float
 
 
 class Utterance(NamedTuple):

@@ -92,8 +92,9 @@ def test_only_the_seed_changes_the_corpus(tmp_path, monkeypatch):
     assert contents(tmp_path / "a") == contents(tmp_path / "b") != contents(tmp_path / "c")
 
 
-def test_another_corpus_is_not_written_over(tmp_path):
-    (tmp_path / "lexicon.txt").write_text("mine")
+@pytest.mark.parametrize("name", ["lexicon.txt", "words.ctm"])
+def test_another_corpus_is_not_written_over(tmp_path, name):
+    (tmp_path / name).write_text("mine")
     with pytest.raises(InputError, match="did not make"):
         make_corpus(tmp_path)
     with pytest.raises(InputError, match="48000"):
