@@ -98,9 +98,8 @@ def anchored(value: str, root: AnyPath | None = None) -> str:
     """An scp value that names the same file from any working directory."""
     if value.endswith("|"):
         return value
-    path = (
-        os.path.realpath(value) if ".." in value else os.path.abspath(value)
-    )  # `..` after a symlink is not a step back
+    # After a symlink, `..` is not a step back along the path.
+    path = os.path.realpath(value) if ".." in value else os.path.abspath(value)
     return path.removeprefix(os.path.join(anchored(os.fspath(root)), "")) if root else path
 
 

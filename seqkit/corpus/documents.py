@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from seqkit.corpus.datadir import is_data_dir, read_data_dir
 from seqkit.corpus.findings import some
-from seqkit.corpus.importing import untimed
+from seqkit.corpus.importing import speaker_prefix, untimed
 from seqkit.corpus.segments import Segment
 from seqkit.errors import InputError, Tally, log
 from seqkit.io.audio import EXTENSIONS
@@ -60,8 +60,8 @@ def find_documents(
         return list(_listed(source, tally))
     documents, present = [], set[str]()
     for name, audio, transcript in _pairs(source, tally, is_output):
-        group = {"folder": os.path.dirname(name), "file": name}.get(speakers)
-        group = re.split(r"(?<=.)[-_]", os.path.basename(name))[0] if group is None else group
+        folder, stem = os.path.split(name)
+        group = {"folder": folder, "prefix": speaker_prefix(stem), "file": name}[speakers]
         try:
             passages, own = _read(transcript, name, group, tiers)
         except (InputError, OSError) as error:
@@ -71,7 +71,7 @@ def find_documents(
         if passages:
             documents.append(Document(name, audio, transcript, passages, own))
         else:
-            tally.skip(name, f"{transcript} has no text" + " in the chosen tiers" * bool(own))
+            tally.skip(name, f"{transcript} has no text{' in the chosen tiers' if own else ''}")
     if absent := sorted(set(tiers) - present):
         found = f"the tiers are {some([repr(name) for name in sorted(present)], 30)}" if present else "none has tiers"
         raise InputError(f"no transcript has a tier '{absent[0]}'; {found}")
@@ -128,7 +128,7 @@ def _stem(path: str) -> str:
 def _read(path: str, name: str, group: str, wanted: Sequence[str]) -> tuple[list[Passage], list[Tier]]:
     if path.lower().endswith((".txt", ".lab")):
         text = "\n".join(map(" ".join, untimed([line.split() for _, line in read_lines(path)], path)))
-        return [Passage("", group, text)] * bool(text), []
+        return [Passage("", group, text)] if text else [], []
     if path.lower().endswith(".eaf"):
         from seqkit.io.elan import read_elan
 

@@ -155,13 +155,18 @@ def untimed(lines: list[list[str]], path: str) -> list[list[str]]:
     return lines
 
 
+def speaker_prefix(name: str) -> str:
+    """The name up to its first - or _."""
+    return re.split(r"(?<=.)[-_]", name)[0]
+
+
 def _speakers(folder: str, audio: dict[str, str], rule: Speakers) -> dict[str, str] | None:
     parents = {key: os.path.dirname(os.path.abspath(path)) for key, path in audio.items()}
     distinct = set(parents.values())
     if rule == "file" or (rule == "auto" and len(distinct) == 1):
         return None
     if rule == "prefix":
-        return {key: re.split(r"(?<=.)[-_]", key)[0] for key in audio}
+        return {key: speaker_prefix(key) for key in audio}
     if rule == "one":
         return dict.fromkeys(audio, _name(os.path.basename(os.path.abspath(folder))))
     # The whole path below the common folder, as anna/day1 and ben/day1 are not one speaker.

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon_text import SENTENCE_MARKS, Pronunciations, read_dict_folder, read_pronunciations
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name
@@ -64,10 +65,8 @@ class Lexicon:
             return None
         total = sum(word not in SENTENCE_MARKS for words in transcripts for word in words)
         hopeless = missing.total() > (1 - MIN_KNOWN) * total
-        shown = missing.most_common(10 if hopeless else listed)
-        names = ", ".join(f"{word} ({count})" for word, count in shown)
-        if len(shown) < len(missing):
-            names += f" and {len(missing) - len(shown)} more"
+        counted = [f"{word} ({count})" for word, count in missing.most_common()]
+        names = some(counted) if hopeless else some(counted, listed or len(counted))
         summary = f"{missing.total()} of {total} words in the transcripts are not in {self.source}"
         if hopeless:
             sample = ", ".join(self.words[:: max(1, len(self.words) // 5)][:6])

@@ -95,9 +95,8 @@ def combine(sources: Sequence[DataDir]) -> DataDir:
             raise duplicate(min(repeated), home[min(repeated)], data.folder)
         home |= dict.fromkeys(data.keys, data.folder)
         for name, entry in data.recordings.items():
-            if (first := recordings.setdefault(name, entry)) != entry and anchored(first.value) != anchored(
-                entry.value
-            ):
+            first = recordings.setdefault(name, entry)
+            if first != entry and anchored(first.value) != anchored(entry.value):
                 raise duplicate(name, first.where, entry.where)
         speaker |= data.speaker
         text |= data.text or {}

@@ -48,10 +48,11 @@ class Reader:
         if not self._has_lexicon:  # there an apostrophe is a letter, and only a pair of curly ones is not
             text = re.sub(r"(?<!\w)‘([^‘\n]{1,500}?)’(?!\w)", r"“\1”", text)
         found = []
-        for i, piece in enumerate(_NOTE.split(text)):
+        for i, piece in enumerate(_NOTE.split(text)):  # every second piece is a note
             if i % 2 and not self._is_letter(piece[0]):
                 note = " ".join(piece.split())
-                found += [Word(note, (note if self._knows(note) else NOISE,))] * (note not in SENTENCE_MARKS)
+                if note not in SENTENCE_MARKS:
+                    found.append(Word(note, (note if self._knows(note) else NOISE,)))
             else:
                 found += [word for token in piece.split() for word in self._token(token)]
         return found
@@ -121,7 +122,8 @@ def _readings(token: str, start: int, stop: int) -> list[str]:
     spans = [wide, (wide[0], stop), (start, wide[1]), (start, stop), (start, stop + 1)]
     if before == after == "'":  # quoted
         spans = [wide, (start, stop), *spans]
-    return [token] * bool(MARKER.fullmatch(token)) + [token[a:b] for a, b in dict.fromkeys(spans)] + [token]
+    trimmed = [token[a:b] for a, b in dict.fromkeys(spans)]
+    return [token, *trimmed] if MARKER.fullmatch(token) else [*trimmed, token]
 
 
 def sounds_in(lexicon: Lexicon, mark: str) -> bool:

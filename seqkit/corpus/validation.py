@@ -119,8 +119,10 @@ def _check_audio(data: DataDir, quick: bool, findings: Findings, rates: dict[int
             continue
         infos[name], audible = result
         rates.setdefault(infos[name].rate, []).append(name)
-        stereo += [name] * (infos[name].channels > 1)
-        silent += [name] * (not audible and infos[name].samples > 0)
+        if infos[name].channels > 1:
+            stereo.append(name)
+        if infos[name].samples and not audible:
+            silent.append(name)
     if stereo:
         findings.warnings.append(f"{data.folder}: of several channels, the first is used by default: {some(stereo)}")
     if silent:

@@ -31,14 +31,16 @@ def track(options: TrackedOptions, stretch: Stretch) -> np.ndarray:
     return np.stack([nccf.voicing(correlations, f0), f0], axis=1, dtype=np.float32)[before : before + stretch.frames]
 
 
-def normalized(tracked: np.ndarray, options: PitchOptions, random: "np.random.Generator") -> np.ndarray:
-    """(frames, 3) float32: voicing made more Gaussian, log F0 less its local mean, and the slope of log F0.
+def bridged_log_f0(f0: np.ndarray) -> np.ndarray:
+    """Log F0, straight across the unvoiced frames, whose `f0` is 0. With no voiced frame it is all zeros."""
+    voiced = np.flatnonzero(f0)
+    return np.interp(np.arange(len(f0)), voiced, np.log(f0[voiced])) if len(voiced) else np.zeros(len(f0))
 
-    Log F0 runs straight across the unvoiced frames.
-    """
+
+def normalized(tracked: np.ndarray, options: PitchOptions, random: "np.random.Generator") -> np.ndarray:
+    """(frames, 3) float32: voicing made more Gaussian, log F0 less its local mean, and the slope of log F0."""
     voicing, f0 = tracked.T.astype(np.float64)
-    frames, voiced = np.arange(len(f0)), np.flatnonzero(f0)
-    log_f0 = np.interp(frames, voiced, np.log(f0[voiced])) if len(voiced) else np.zeros(len(f0))
+    frames, log_f0 = np.arange(len(f0)), bridged_log_f0(f0)
     weights, reach = _voicing_probability(voicing), round(_CONTEXT / options.frame_shift)
     sums = np.pad(np.cumsum([weights * log_f0, weights], axis=1), ((0, 0), (1, 0)))
     weighted, weight = sums[:, np.minimum(frames + reach + 1, len(f0))] - sums[:, np.maximum(frames - reach, 0)]

@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from seqkit.errors import InputError, UtteranceError
+from seqkit.features.checks import check_audio
 from seqkit.features.framing import Stretch, count_frames, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
 from seqkit.features.mel import mel_features, plan_mel
@@ -49,7 +50,8 @@ def compute_warped(
     for stretch in stretches(framing, _blocks(audio, first, key), size, int(_MARGIN * rate)):
         tracks: dict[tuple, np.ndarray] = {}
         for stream, done in zip(options.streams, parts, strict=True):
-            done.append(_finite(_analyse(stream, stretch, warps, tracks)))
+            done.append(_analyse(stream, stretch, warps, tracks))
+            check_audio(done[-1], np.inf)  # features are fewer to check than samples, and show the same fault
     if not parts[0]:
         raise UtteranceError(f"the audio is empty or shorter than one frame ({first.frame_length:g} ms)")
     columns = [_joined(stream, parts.pop(0), len(warps) or 1, key) for stream in options.streams]
@@ -111,19 +113,13 @@ def _analyse(
     from seqkit.features import pitch, straight
 
     if (settings := (options.tracker, options.min_f0, options.max_f0)) not in tracks:
-        _finite(stretch.samples, 2.0**40)
+        check_audio(stretch.samples)
         tracks[settings] = pitch.track(options, stretch)
     if not isinstance(options, StraightOptions):
         return tracks[settings][None]
     if isinstance(options, MelOptions):
         return straight.straight_features(options, plan, stretch, tracks[settings][:, 1])
     return straight.straight_spectra(options, stretch, tracks[settings][:, 1])[None]
-
-
-def _finite(values: np.ndarray, limit: float = np.inf) -> np.ndarray:
-    if not -limit < values.min() <= values.max() < limit:
-        raise UtteranceError("the audio holds NaN, infinity or samples far beyond full scale")
-    return values
 
 
 def _joined(options: FrameOptions, parts: list[np.ndarray], warps: int, key: str) -> np.ndarray:

@@ -39,13 +39,8 @@ class G2pModel:
     def __init__(
         self, graphones: list[Graphone], forward: NgramModel, backward: NgramModel, stress: list[float], cased: bool
     ) -> None:
-        self.graphones, self.forward, self.backward, self.stress, self.cased = (
-            graphones,
-            forward,
-            backward,
-            stress,
-            cased,
-        )
+        self.graphones, self.forward, self.backward = graphones, forward, backward
+        self.stress, self.cased = stress, cased
         self.phones = sorted({phone for _, phones in graphones for phone in phones})
         self._tokens: dict[str, tuple[int, int]] = {}  # the range of each letter's graphones
         for token, (letter, _) in enumerate(graphones, FIRST_GRAPHONE):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import MARKER, Lexicon
 from seqkit.errors import InputError
 from seqkit.g2p.model import MAX_LETTERS, G2pModel
@@ -40,4 +41,4 @@ def guessed_lines(model: G2pModel, words: Sequence[str], count: int, *, probabil
 
 
 def _some(words: list[str]) -> str:
-    return ", ".join(f"'{word:.40}'" for word in words[:20]) + (f" and {len(words) - 20} more" if words[20:] else "")
+    return some([f"'{word:.40}'" for word in words], 20)

@@ -34,8 +34,8 @@ def _tradeoff(rows: Sequence[Mapping[str, Any]], unit: str) -> Figure:
                 across, up = ([row[column] for row in own] for column in ("divergence", name))
                 axes.plot(across, up, style, color=f"C{colour}", label=label, markersize=3.5, linewidth=1)
         axes.set(xlabel=f"divergence from the given model, bits a {unit}", ylabel=f"{_PANELS[name]}, bits a {unit}")
-        axes.grid(color="#e5e8eb", linewidth=0.6)
-        axes.legend(frameon=False)
+        axes.grid()
+        axes.legend()
     return figure
 
 
@@ -45,6 +45,6 @@ def _spectra(frequency: np.ndarray, powers: Mapping[str, np.ndarray]) -> Figure:
     for label, power in powers.items():
         axes.plot(frequency, 10 * np.log10(power), label=label, linewidth=1)
     axes.set(xlabel="frequency (Hz)", ylabel="power (dB)", xlim=(frequency[0], frequency[-1]))
-    axes.grid(color="#e5e8eb", linewidth=0.6)
-    axes.legend(frameon=False)
+    axes.grid()
+    axes.legend()
     return figure

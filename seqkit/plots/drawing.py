@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 
 from seqkit.errors import InputError, log
 from seqkit.io.files import AnyPath, open_output
-from seqkit.plots.scene import Frames, Pitch, Scene, Tier
+from seqkit.io.textgrid import Tier
+from seqkit.plots.scene import Frames, Pitch, Scene
 from seqkit.plots.sound import COLUMNS, RANGE, Sound
 
 _DPI = 120
@@ -31,6 +32,9 @@ _STYLE = {
     "axes.edgecolor": "#8a949e",
     "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,
+    "grid.color": "#e5e8eb",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
     "text.parse_math": False,
     "svg.fonttype": "none",  # text stays text, and the viewer finds its glyphs
     "svg.hashsalt": "seqkit",  # else ids are random
@@ -129,7 +133,7 @@ def _pitch(pitch: Pitch, axes: Axes, scene: Scene) -> None:
         axes.locator_params(axis="y", nbins=4)
     else:
         axes.set_yticks([])
-    axes.grid(axis="y", color="#e5e8eb", linewidth=0.6)
+    axes.grid(axis="y")
 
 
 def _tier(tier: Tier, fills: tuple[str, str], axes: Axes, scene: Scene) -> None:

@@ -16,7 +16,7 @@ from seqkit.io.files import AnyPath, display_name
 from seqkit.io.htk import TICKS, HtkMatrix
 from seqkit.io.objects import kind_of
 from seqkit.io.specifiers import parse_source
-from seqkit.io.textgrid import read_textgrid
+from seqkit.io.textgrid import Tier, read_textgrid
 from seqkit.plots.sound import Sound, excerpts, measure_sound
 
 _VOICED, _VOICED_NORMALISED = 0.5, -0.2  # one correlation, in both forms
@@ -32,11 +32,6 @@ class Pitch(NamedTuple):
     time: np.ndarray  # (frames,) seconds
     f0: np.ndarray  # (frames,) NaN where there is no voicing
     unit: str
-
-
-class Tier(NamedTuple):
-    name: str
-    spans: list[Span]
 
 
 class Scene(NamedTuple):

@@ -29,8 +29,8 @@ def _figure(columns: dict[str, np.ndarray]) -> Figure:
             if not np.isnan(columns[name]).all():
                 axes.plot(columns["iteration"], columns[name], ".-", label=label, markersize=3, linewidth=1)
         axes.set_ylabel(unit)
-        axes.grid(color="#e5e8eb", linewidth=0.6)
-        axes.legend(frameon=False)
+        axes.grid()
+        axes.legend()
     panels[1].set_ylim(0, 1)
     panels[2].set(xlabel="iteration", xlim=(0, None), ylim=(0, None))
     return figure

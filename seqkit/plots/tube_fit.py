@@ -64,8 +64,8 @@ def _figure(title: str, view: _View) -> Figure:
     panels = figure.subplots(4, height_ratios=(1, 1.4, 1.8, 1.4))
     for axes, paint in zip(panels, (_pitch, _waveform, _spectrum, _factors), strict=True):
         paint(axes, view)
-        axes.grid(color="#e5e8eb", linewidth=0.6)
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
+        axes.grid()
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
     figure.suptitle(f"{printable(title, 90)} at {view.offset + view.parameters.times[view.frame]:.3f} s")
     return figure
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from seqkit import defaults
 from seqkit.errors import InputError, Tally, UtteranceError
+from seqkit.features.checks import check_audio
 from seqkit.features.framing import Stretch, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
 from seqkit.features.options import StraightSpectrumOptions
-from seqkit.features.pitch import track
+from seqkit.features.pitch import bridged_log_f0, track
 from seqkit.features.straight import straight_spectra
 from seqkit.frontend.extraction import Audio, Extraction, Outcome, batches, usable
 from seqkit.io.audio import Wave, resample
@@ -62,12 +63,10 @@ def analyze(wave: Wave, options: AnalysisOptions = AnalysisOptions()) -> Paramet
     framing = plan_framing(spectrum)
     if len(samples) < framing.shift:
         raise UtteranceError(f"the audio is empty or shorter than one frame ({options.frame_shift:g} ms)")
-    if not np.abs(samples).max() < 2.0**40:
-        raise UtteranceError("the audio holds NaN, infinity or samples far beyond full scale")
+    check_audio(samples)
     parts = stretches(framing, [kernel_input(samples)], _STRETCH * rate // framing.shift, int(_MARGIN * rate))
     mcep, f0, bap = map(np.concatenate, zip(*(_analyze(part, spectrum, options.order) for part in parts), strict=True))
-    log_f0 = _bridged(f0) if f0.any() else f0
-    return Parameters(mcep, log_f0.astype(np.float32), f0 > 0, bap, rate, framing.shift)
+    return Parameters(mcep, bridged_log_f0(f0).astype(np.float32), f0 > 0, bap, rate, framing.shift)
 
 
 def _analyze(stretch: Stretch, options: StraightSpectrumOptions, order: int) -> tuple[np.ndarray, ...]:
@@ -76,7 +75,7 @@ def _analyze(stretch: Stretch, options: StraightSpectrumOptions, order: int) -> 
     log_power = straight_spectra(options, stretch, f0)
     mcep = melcepstrum.from_log_power(np.maximum(log_power, _FLOOR, out=log_power), order, melcepstrum.alpha_for(rate))
     centres = stretch.start + framing.length // 2 + framing.shift * np.arange(stretch.frames)
-    everywhere = np.exp(_bridged(f0)) if f0.any() else np.full(len(f0), _UNVOICED_F0)
+    everywhere = np.exp(bridged_log_f0(f0)) if f0.any() else np.full(len(f0), _UNVOICED_F0)
     return mcep, f0, band_aperiodicity(stretch.samples, rate, centres, everywhere)
 
 
@@ -90,12 +89,6 @@ def _track_twice(options: StraightSpectrumOptions, stretch: Stretch) -> np.ndarr
     if low <= voiced[0] and voiced[-1] <= high:
         return f0
     return track(replace(options, min_f0=low, max_f0=high), stretch)[:, 1]
-
-
-def _bridged(f0: np.ndarray) -> np.ndarray:
-    """Log F0, straight across the unvoiced frames."""
-    voiced = np.flatnonzero(f0)
-    return np.interp(np.arange(len(f0)), voiced, np.log(f0[voiced]))
 
 
 def analyze_all(

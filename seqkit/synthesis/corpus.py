@@ -71,7 +71,7 @@ def make_corpus(
 
 
 def analysis_of(parameters: Parameters) -> str:
-    return f"{parameters.rate} Hz, a shift of {parameters.shift} samples and order {parameters.mcep.shape[1] - 1}"
+    return f"{parameters.rate} Hz, a shift of {parameters.shift} samples and order {parameters.order}"
 
 
 def _timed(labels: Labels, parameters: Parameters) -> Stretch:
@@ -82,15 +82,17 @@ def _timed(labels: Labels, parameters: Parameters) -> Stretch:
         raise UtteranceError(f"its labels end at {labels.ends[-1]:.2f} s, but it lasts {frames * seconds:.2f} s")
     if frames < STATES * phones:
         raise UtteranceError(f"its {frames} frames are too few for {phones} phones, which take {STATES} each")
+    # Bounds move just enough to leave each phone a frame for every state.
     least = STATES * np.arange(phones + 1)
     bounds = np.concatenate([[0], np.rint(labels.ends[:-1] / seconds), [frames]]).astype(np.int64)
     bounds = least + np.maximum.accumulate(bounds - least).clip(max=frames - least[-1])
 
+    # Of a phone that is too long, the frames near its two ends are kept.
     lengths = np.diff(bounds)
     since, until = np.arange(frames) - bounds[:-1].repeat(lengths), bounds[1:].repeat(lengths) - np.arange(frames) - 1
     kept = np.minimum(since, until) < MAX_PHONE_FRAMES // 2
     bounds[1:] = lengths.clip(max=MAX_PHONE_FRAMES).cumsum()
-    return Stretch(labels.contexts, bounds, _frames(parameters, kept))
+    return Stretch(labels.contexts, bounds, parameters.at(kept))
 
 
 def _cut(whole: Stretch) -> Iterator[Stretch]:
@@ -103,10 +105,5 @@ def _cut(whole: Stretch) -> Iterator[Stretch]:
             middle = (start + stop) // 2
             stop = middle + int(np.diff(bounds[middle : stop + 1]).argmax()) + 1
         frames = slice(bounds[start], bounds[stop])
-        yield Stretch(contexts[start:stop], bounds[start : stop + 1] - bounds[start], _frames(parameters, frames))
+        yield Stretch(contexts[start:stop], bounds[start : stop + 1] - bounds[start], parameters.at(frames))
         start = stop
-
-
-def _frames(parameters: Parameters, which: np.ndarray | slice) -> Parameters:
-    mcep, log_f0, voiced, bap, rate, shift = parameters
-    return Parameters(mcep[which], log_f0[which], voiced[which], bap[which], rate, shift)

@@ -9,11 +9,10 @@ from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile, read_model, write_model
 from seqkit.synthesis.text import contexts
-from seqkit.synthesis.text.labels import Asker
+from seqkit.synthesis.text.labels import PAUSES, Asker
 from seqkit.synthesis.text.reader import Reader
 
 KIND, VERSION = "language", 1
-PAUSES = ("sil", "pau")  # the second is in HTS labels
 
 Language = Reader | Asker
 

@@ -35,8 +35,8 @@ class Parameters(NamedTuple):
     def order(self) -> int:
         return self.mcep.shape[1] - 1
 
-    def at(self, frames: np.ndarray) -> "Parameters":
-        """The frames with these numbers."""
+    def at(self, frames: np.ndarray | slice) -> "Parameters":
+        """Some of the frames, by their numbers, a mask or a slice."""
         return Parameters(self.mcep[frames], self.log_f0[frames], self.voiced[frames], self.bap[frames], *self[-2:])
 
     def matrix(self) -> np.ndarray:

@@ -67,7 +67,7 @@ def cluster(voice: Voice, corpus: list[Stretch], options: Clustering = Clusterin
 def check_fit(voice: Voice, corpus: list[Stretch]) -> None:
     """Refuse parameters from another analysis than the voice's."""
     found = corpus[0].parameters
-    if (found.rate, found.shift, found.mcep.shape[1] - 1) != (voice.rate, voice.shift, voice.order):
+    if (found.rate, found.shift, found.order) != (voice.rate, voice.shift, voice.order):
         raise InputError(
             f"the parameters have {analysis_of(found)}, but the voice has {voice.rate} Hz, {voice.shift} and "
             f"{voice.order}; analyse the recordings with the options of its training"

@@ -72,7 +72,7 @@ def hlda(
 
         scale = 1 / np.sqrt(np.maximum(np.diag(total), 1e-6 * mean**2 + 1e-30))
         white = whitening(total * np.outer(scale, scale), 1e-7) * scale
-        leading(white, dim)
+        leading(white, dim)  # refuses a `dim` that the data cannot fill
         turn = np.linalg.eigh(white @ _unpacked(share @ within, i, j) @ white.T)[1].T  # LDA
         objective, twice = [], np.where(i == j, 1.0, 2.0)
         for iteration in range(num_iters + 1):

@@ -6,6 +6,7 @@ import numpy as np
 
 from seqkit.errors import log
 from seqkit.markov.statistics import add_by_class, moments
+from seqkit.transforms.pca import with_fixed_signs
 
 
 class ClassStatistics(NamedTuple):
@@ -36,5 +37,4 @@ def lda(stats: ClassStatistics, dim: int) -> np.ndarray:
     spread, axes = np.linalg.eigh(within)
     whiten = axes / np.sqrt(np.maximum(spread, 1e-8 * spread.max() + 1e-30))  # constant columns have no spread
     directions = np.linalg.eigh(whiten.T @ between @ whiten)[1][:, ::-1][:, :dim]
-    matrix = (whiten @ directions).T
-    return matrix * np.sign(matrix[np.arange(len(matrix)), abs(matrix).argmax(axis=1)])[:, None]  # any LAPACK's signs
+    return with_fixed_signs((whiten @ directions).T)

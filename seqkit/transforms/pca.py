@@ -40,9 +40,14 @@ def leading(rows: np.ndarray, dim: int) -> np.ndarray:
     return rows[:dim]
 
 
+def with_fixed_signs(rows: np.ndarray) -> np.ndarray:
+    """Each row with its largest weight positive, whichever sign LAPACK chose."""
+    return rows * np.sign(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])[:, None]
+
+
 def centring(rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """[A b] in float32, which sends `mean` to zero. Each row's largest weight is positive, whatever LAPACK chose."""
-    rows = rows * np.sign(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])[:, None]
+    """[A b] in float32, which sends `mean` to zero."""
+    rows = with_fixed_signs(rows)
     return np.column_stack([rows, -rows @ mean]).astype(np.float32, order="C")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from seqkit.errors import UtteranceError
 from seqkit.features import nccf
+from seqkit.features.checks import check_audio
 from seqkit.features.framing import Stretch, plan_framing, stretches
 from seqkit.features.matrices import kernel_input
 from seqkit.io.audio import Wave, resample
@@ -88,8 +89,7 @@ def _tasks(blocks: Iterable[np.ndarray], options: TubeOptions, request: Request,
 
 def _hear(stretch: Stretch, options: TubeOptions, top: float) -> _Heard:
     framing, rate = plan_framing(options), options.sample_frequency or 0
-    if not np.abs(stretch.samples).max() < 2.0**40:
-        raise UtteranceError("the audio holds NaN, infinity or samples far beyond full scale")
+    check_audio(stretch.samples)
     samples = without_rumble(resample(Wave(kernel_input(stretch.samples), rate), RATE).samples)
     centre = stretch.start + framing.length // 2
     before = centre // framing.shift + 1

@@ -94,9 +94,8 @@ def _line_shapes(alpha: np.ndarray, w0: np.ndarray, delta: float, size: int) -> 
 
 def _fit_scales(parts: np.ndarray, noise: np.ndarray, power: np.ndarray, delta: float) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest factors (frames, 2) on two variances (frames, 2, bins), by multiplicative updates; and the cost."""
-    scales = np.tile(
-        np.array([0.02 * delta, 0.7], np.float32), (len(parts), 1, 1)
-    )  # at first, a tenth of the first harmonic
+    start = np.array([0.02 * delta, 0.7], np.float32)  # the first harmonic's phasor then has the deviation 0.1
+    scales = np.tile(start, (len(parts), 1, 1))
     for _ in range(_SCALINGS):
         weight = 1 / (scales @ parts + noise)
         found, expected = (weight * power[:, None] * weight) @ parts.mT, weight @ parts.mT

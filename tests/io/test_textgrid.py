@@ -127,7 +127,7 @@ def test_info_and_plots_take_textgrids(seqkit, tmp_path):
     (path := tmp_path / "a.TextGrid").write_bytes(encode_textgrid(GRID))
     assert 'a "name", tones' in seqkit("info", path).out
     write_wav(tmp_path / "a.wav", Wave(np.ones(8000, np.float32), 8000))
-    assert read_scene(tmp_path / "a.wav", textgrid=path).tiers[1] == ("tones", [("H*", 0.95, 0.95)])
+    assert read_scene(tmp_path / "a.wav", textgrid=path).tiers[1][:2] == ("tones", [("H*", 0.95, 0.95)])
 
 
 def annotation(kind, name, text, **refs):

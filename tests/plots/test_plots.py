@@ -47,7 +47,7 @@ def test_a_segment_takes_times_from_its_recording(tmp_path):
     (tmp_path / "segments").write_text("one a 0 0.5\ntwo a 1.25 2\n")
     (tmp_path / "x.ctm").write_text(";; times of the recording\na A 1.5 0.25 HELLO 0.9\n")
     scene = read_scene(".", key="two", ctms=["x.ctm"])
-    assert (scene.end, scene.tiers) == (0.75, [("x", [("HELLO", 0.25, 0.5)])])
+    assert (scene.end, scene.tiers) == (0.75, [("x", [("HELLO", 0.25, 0.5)], False)])
     np.testing.assert_allclose(peaks(scene.subject, 0.1), 1500, atol=40)
 
 

@@ -35,11 +35,15 @@ from seqkit.search.transcripts import offsets
 
 QUIET, VOWEL, SIBILANT, OTHER = range(CLASSES := 4)
 
-_RECORDINGS, _SECONDS, _WORDS = 8, 180, 900  # the most that are heard: in all, and of each
+_RECORDINGS = 8  # the most that are heard
+_SECONDS, _WORDS = 180, 900  # from each end of each
+# A horizon says how much of an opening is heard, in multiples of `_TRIAL_SECONDS`.
 _TRIAL_SECONDS = 90
-_TRIAL, _FURTHER = (1 / 3, 1 / 3, 1 / 3, 1 / 2, 2 / 3), (1, 1.5, 2, 2.5)  # multiples of that, heard in each iteration
+_TRIAL = (1 / 3, 1 / 3, 1 / 3, 1 / 2, 2 / 3)  # the horizon of each iteration of a trial
+_FURTHER = (1, 1.5, 2, 2.5)  # the horizons by which the best trial goes on
 _PAUSES, _PAUSE_SECONDS = 16, 60  # how many are tried at each end, and how far in they may lie
-_SCALE, _BEAM, _PAUSE_COST = 0.15, 25.0, 2.0
+_SCALE, _BEAM = 0.15, 25.0  # of forward-backward: the weight of the log-likelihoods, and its beam
+_PAUSE_COST = 2.0  # nats, for leaving a word for a pause
 _PRIOR_FRAMES = 30  # of its class, in each state
 _PLAUSIBLE, _CONVINCING = 0.45, 0.7  # how much better than the decoy the transcript must fit, in each frame
 
@@ -53,17 +57,17 @@ class _Opening(NamedTuple):
     leeway: int = 1  # it starts within so many words of that end
 
     def graph(self, fitter: Fitter) -> WordGraph:
-        """It may end anywhere."""
+        """The transcript's graph, with its arcs turned round if `backwards`. A path may end anywhere."""
         graph, label, word = fitter.graph(self.words)
         source = np.repeat(np.arange(len(word), dtype=np.int32), np.diff(graph.first_arc))
         weight = graph.weight - _PAUSE_COST * ((word[source] >= 0) & (word[graph.target] < 0))
         source, target = (graph.target, source) if self.backwards else (source, graph.target)
-        order, depth = np.argsort(source, kind="stable"), len(self.words) - ~word if self.backwards else ~word
+        order = np.argsort(source, kind="stable")
+        depth = len(self.words) - ~word if self.backwards else ~word  # for a pause, the words between it and this end
         initial = np.where((word < 0) & (depth < self.leeway), 0, -np.inf)
         first_arc = offsets(np.bincount(source)).astype(np.int32)
-        return WordGraph(
-            Graph(graph.pdf, initial, np.zeros(len(word)), first_arc, target[order], weight[order]), label, word
-        )
+        graph = Graph(graph.pdf, initial, np.zeros(len(word)), first_arc, target[order], weight[order])
+        return WordGraph(graph, label, word)
 
 
 def first_model(tape: Tape, pieces: Sequence[Piece], vocabulary: Vocabulary, lexicon: Lexicon) -> AcousticModel | None:
@@ -99,7 +103,7 @@ def _openings(tape: Tape, piece: Piece) -> Iterator[_Opening]:
     ends = head, _Opening(_heard(tape, piece.rows[-reach:])[::-1].copy(), piece.entries[-_WORDS:], True)
     yield from ends
     yield from (end._replace(leeway=leeway) for leeway in (10, 50) for end in ends)  # a title that was not read out
-    starts = []
+    starts = []  # for each end, the middles of its longest pauses
     for end in ends:
         quiet = _sort_frames(end.frames)[: min(round(_PAUSE_SECONDS / tape.shift), len(end.frames) // 3)] == QUIET
         first, stop = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2).T
@@ -153,10 +157,8 @@ class _Learner:
         unseen, decoy = len(self._up_to(start, opening)), opening._replace(words=opening.words[::-1])
         if unseen == len(frames):
             return 0.0
-        true, false = (
-            fitter.search(frames, opening.graph(fitter), BEAM),
-            fitter.search(frames[unseen:], decoy.graph(fitter), BEAM),
-        )
+        true = fitter.search(frames, opening.graph(fitter), BEAM)
+        false = fitter.search(frames[unseen:], decoy.graph(fitter), BEAM)
         return float(true.gain[unseen:].mean() - false.gain.mean()) if true and false else 0.0
 
     def _up_to(self, horizon: float, opening: _Opening) -> np.ndarray:
@@ -166,12 +168,12 @@ class _Learner:
         frames = self._up_to(horizon, opening)
         graph, source = opening.graph(fitter).graph, from_mixtures(fitter.model, frames)
         _, found = forward_backward(graph, source, beam=_BEAM, min_weight=1e-3, scale=_SCALE)
-        return accumulate(
-            fitter.model, frames, Occupancy(found.frame, graph.pdf[found.state], found.weight.astype("f"))
-        )[0]
+        occupancy = Occupancy(found.frame, graph.pdf[found.state], found.weight.astype(np.float32))
+        return accumulate(fitter.model, frames, occupancy)[0]
 
     def _estimate(self, model: AcousticModel, stats: np.ndarray) -> AcousticModel:
         mean, variance = mean_and_variance(table := stats + self._prior)
+        # All the states of speech, which follow those of silence, share one variance.
         variance[STATES:] = np.average(variance[STATES:], axis=0, weights=table[STATES:, 0])
         mixtures = single_gaussians(mean, np.maximum(variance, self._floor))
         return dataclasses.replace(model, mixtures=mixtures, counts=stats[:, 0].astype(np.float32))

@@ -19,7 +19,7 @@ from seqkit.search.fitting import LAX, Fitter
 
 _MOST_SECONDS, _MOST_WORDS = 45.0, 250  # of a piece that is aligned at once
 _TRIAL_SECONDS = 90.0  # of each speaker, on each channel
-_MOSTLY_LOUD = 0.5
+_MOSTLY_LOUD = 0.5  # running speech has more than this share of loud frames, and a list of words less
 _DEAD = 0.1  # a channel with less than this share of the best one's prominence holds no speech
 _AS_GOOD = 0.9  # the share of the best channel's gain at which another still competes on loudness
 
@@ -62,7 +62,10 @@ class Listener:
         return self.front_end.apply(self.tape[rows], self.cmvn(self.tape[voice]))
 
     def cmvn(self, raw: np.ndarray) -> np.ndarray:
-        """Of the speech and the pauses near it. In a list of words those weigh so much that a model may prefer less."""
+        """The statistics of the speech and the pauses near it.
+
+        In a list of words the pauses would outweigh the speech, so the model chooses how much of them to keep.
+        """
         near, loud = self.tape.near_speech(raw), self.tape.near_speech(raw, margin=0)
         if loud.sum() > _MOSTLY_LOUD * near.sum():
             return cmvn_stats(raw[near])
@@ -132,4 +135,4 @@ def _prominence(tape: Tape, pieces: list[Piece]) -> float:
     if not len(own):
         return 0.0
     above = np.mean(percentiles(own, 0.5, 0.6, 0.7, 0.8, 0.9)) - percentiles(level, 0.02)[0]
-    return float(above) * (0.98 if pieces[0].channel == MIX else 1)
+    return float(above) * (0.98 if pieces[0].channel == MIX else 1)  # a tie goes to a single channel

@@ -21,8 +21,8 @@ from seqkit.pipelines.aligning.tape import Tape
 from seqkit.search.fitting import LAX, Fitter
 from seqkit.search.transcripts import offsets
 
-_MOST_SECONDS = 120.0
-_ANCHORED = 0.3
+_MOST_SECONDS = 120.0  # of one voice
+_ANCHORED = 0.3  # the least `Piece.anchored` of a piece that counts as speech
 
 
 class Voice(NamedTuple):
@@ -51,11 +51,14 @@ def _voices(tape: Tape, pieces: Sequence[Piece], members: list[int]) -> list[Voi
     stats, loud = map(np.array, zip(*(_statistics(tape, tape[pieces[i].rows]) for i in speech), strict=True))
     count = stats[:, 0, -1]
     variance = mean_and_variance(np.hstack([count.sum(), *stats.sum(axis=0)[:, :-1]]))[1]
-    groups, voice = _divide(loud / np.sqrt(np.maximum(variance, 1e-6)), count * tape.shift), np.empty(len(speech), int)
-    for number, group in enumerate(groups):
-        voice[group] = number
-    voice = voice[np.maximum(np.searchsorted(speech, members, "right") - 1, 0)]
-    return [Voice(np.compress(voice == i, members).tolist(), [speech[k] for k in own]) for i, own in enumerate(groups)]
+    groups = _divide(loud / np.sqrt(np.maximum(variance, 1e-6)), count * tape.shift)
+    voices = [Voice([], [speech[k] for k in group]) for group in groups]
+    voice_of = {i: voice for voice in voices for i in voice.speech}
+    current = voice_of[speech[0]]
+    for i in members:
+        current = voice_of.get(i, current)
+        current.members.append(i)
+    return voices
 
 
 def _statistics(tape: Tape, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -37,7 +37,6 @@ FEATURES = (
     *_OF_WORD,
     *(f"{side} {name}" for side in ("previous", "next") for name in _OF_WORD[:_NEAR_WORD]),
 )
-PHONE = 0
 _NAMED = {
     "syllable part": ("none", "onset", "nucleus", "coda"),
     "stress": ("none", *map(str, range(10))),  # or tone

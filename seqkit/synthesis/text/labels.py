@@ -15,7 +15,7 @@ from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile
 from seqkit.synthesis.text.contexts import VALUES, gather
 
-_SILENCES = ("sil", "pau")
+PAUSES = ("sil", "pau")  # ours, and that of HTS labels
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def new_asker(question_file: AnyPath, names: Iterable[str]) -> Asker:
     """`names` are all the labels of the training data."""
     listed, names = hts.read_questions(question_file), list(names)
     found = {hts.centre_phone(name) for name in names}
-    phones = [*(name for name in _SILENCES if name in found), *sorted(found.difference(_SILENCES))]
+    phones = [*(name for name in PAUSES if name in found), *sorted(found.difference(PAUSES))]
     patterns = _compile(listed)
     if not _answers(patterns, listed, names[:1000]).any():
         raise InputError(f"no question in {question_file} matches a label; are the two in the same format?")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqkit.corpus import typed_text
+from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import caseless, read_lexicon
 from seqkit.corpus.phone_marks import letters_of
 from seqkit.errors import InputError, UtteranceError
@@ -119,7 +120,7 @@ class Reader:
         said = self._pronounce(list(dict.fromkeys(token.text for paragraph in paragraphs for token in paragraph)))
         found = [words for paragraph in paragraphs if (words := self._words(paragraph, said))]
         lost = [text for text, choices in said.items() if not choices]
-        shown = ", ".join(f"'{text[:30]}'" for text in lost[:5]) + (f" and {len(lost) - 5} more" if lost[5:] else "")
+        shown = some([f"'{text[:30]}'" for text in lost], 5)
         advice = "write numbers and symbols as words, in the voice's script"
         if not found:
             raise UtteranceError(f"{_NOTHING} ({shown}); {advice}" if lost else f"{_NOTHING}: it has no words")
