@@ -8,7 +8,7 @@ import numpy as np
 
 from seqkit.causal.alphabet import Alphabet, Sequences, bounds_of
 from seqkit.causal.options import MAX_BINS
-from seqkit.causal.text import read_symbols, read_text
+from seqkit.causal.text import read_text
 from seqkit.errors import InputError
 from seqkit.io.decimals import read_number
 from seqkit.io.files import AnyPath, display_name
@@ -20,11 +20,6 @@ log = logging.getLogger(__name__)
 Bins = int | Alphabet  # how many to make, or those that a model has
 
 _HEADER = re.compile(rb'\s*(?!(?i:nan?|inf)\b)"?[A-Za-z][^\s,;]*[ \t]*\n')  # the name of a single column
-
-
-def read_for(alphabet: Alphabet, path: AnyPath) -> Sequences:
-    """Read a file as the training data of a model with this alphabet was read."""
-    return read_symbols(path) if alphabet.edges is None else read_numbers(path, alphabet)
 
 
 def read_numbers(path: AnyPath, bins: Bins) -> Sequences:

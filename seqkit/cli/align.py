@@ -6,6 +6,7 @@ import typer
 
 from seqkit.cli.align_options import reading_options, spelling_options, split_lexicon
 from seqkit.cli.common import AllowUpsample, bundled, progress, single
+from seqkit.io.guard import check_folder
 
 if TYPE_CHECKING:
     from seqkit.pipelines.aligning.run import Reading
@@ -44,6 +45,7 @@ def align(
     from seqkit.pipelines.aligning.run import align_folder
 
     spelling, (model, source, folder) = split_lexicon(spelling, paths, "MODEL LEXICON INPUT OUT")
+    check_folder(folder)
     outputs = Outputs(folder, word_ctm=word_ctm, phone_ctm=ctm, table=csv, inputs=[model])
     align_folder(
         read_acoustic_model(model),

@@ -1,16 +1,14 @@
 """`seqkit causal`: causal states, chains and context trees for streams of symbols."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from seqkit.causal.options import DEFAULTS, MAX_BINS, MAX_LENGTH, MAX_SAMPLE, USED_BY, Kind, Options
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Json, Seed, group, is_stdout, keep_inputs, only_given, report
+from seqkit.cli.common import Json, Seed, group, is_stdout, only_given, report
 from seqkit.errors import MAX_SKIPPED, InputError
-
-if TYPE_CHECKING:
-    from seqkit.causal.alphabet import Sequences
+from seqkit.io.guard import check_outputs
 
 app = group("Find the causal states of a stream of symbols.")
 
@@ -30,6 +28,10 @@ MaxLength = Annotated[
 ]
 Bins = Annotated[
     int | None, typer.Option(min=2, max=MAX_BINS, metavar="K", help="Read real numbers, into K equally filled bins.")
+]
+Column = Annotated[
+    str | None,
+    typer.Option("--column", metavar="COLUMN", help="Read this column of a CSV file: a name, or a number from 1."),
 ]
 Significance = Annotated[
     float | None, typer.Option(help=f"cssr, rcs: the chance of any false split. [default: {DEFAULTS.significance}]")
@@ -54,6 +56,7 @@ def train(
     kind: Annotated[Kind | None, typer.Option(help=f"{_KINDS} [default: cssr; with --resolution, rcs]")] = None,
     max_length: MaxLength = None,
     bins: Bins = None,
+    column: Column = None,
     significance: Significance = None,
     resolution: Annotated[float | None, typer.Option(min=0, max=1, help=_RESOLUTION)] = None,
     min_prob: MinProb = None,
@@ -66,8 +69,9 @@ def train(
     Example: seqkit causal train --max-length 6 symbols.txt causal.mdl
     """
     from seqkit.causal import storage, training
+    from seqkit.causal.inputs import read_data
 
-    keep_inputs([symbols], [out])
+    check_outputs(out)
     kind = kind or ("cssr" if resolution is None else "rcs")
     given = _given(
         [kind],
@@ -77,7 +81,7 @@ def train(
         max_states=max_states,
         cutoff=cutoff,
     )
-    model = training.train(_read(symbols, bins), Options(kind, max_length, **given))
+    model = training.train(read_data(symbols, bins, column), Options(kind, max_length, **given))
     storage.save(model, out)
     if not is_stdout(out):
         sizes = {"alphabet": len(model.alphabet), "max_length": model.max_length}
@@ -96,6 +100,7 @@ def sweep(
         str | None, typer.Option(metavar="FILE", help="Held-out symbols to score. [default: the last tenth of SYMBOLS]")
     ] = None,
     bins: Bins = None,
+    column: Column = None,
     significance: Significance = None,
     resolution: Annotated[
         list[float] | None, typer.Option(min=0, max=1, help=f"May be repeated. {_RESOLUTION}")
@@ -110,7 +115,7 @@ def sweep(
     Example: seqkit causal sweep --max-length 8 --kind cssr --kind ctw symbols.txt
     """
     from seqkit.causal import training
-    from seqkit.causal.bins import read_for
+    from seqkit.causal.inputs import read_data
 
     kinds: list[Any] = [name for names in kind or ["cssr,rcs"] for name in names.split(",")]
     _given(kinds, resolution=resolution or None)
@@ -120,8 +125,8 @@ def sweep(
         for name in kinds
         for value in (name == "rcs" and resolution) or [DEFAULTS.resolution]
     ]
-    data = _read(symbols, bins)
-    parts = (data, read_for(data.alphabet, dev)) if dev else training.hold_out(data)
+    data = read_data(symbols, bins, column)
+    parts = (data, read_data(dev, data.alphabet, column)) if dev else training.hold_out(data)
     rows = training.sweep(*parts, settings)
     header = f"{'kind':<10}{'L':>3}{'states':>9}{'entropy_rate':>14}{'held_out_bits':>15}"
     report({"rows": rows}, as_json, "\n".join([header, *map(_sweep_line, rows)]))
@@ -131,6 +136,7 @@ def sweep(
 def score(
     model: Trained,
     symbols: Symbols,
+    column: Column = None,
     max_unknown: Annotated[
         float, typer.Option(min=0, max=1, help="Fail if a larger share of symbols is not in the model's alphabet.")
     ] = MAX_SKIPPED,
@@ -141,10 +147,10 @@ def score(
     Example: seqkit causal score causal.mdl held-out.txt
     """
     from seqkit.causal import storage, training
-    from seqkit.causal.bins import read_for
+    from seqkit.causal.inputs import read_data
 
     loaded = storage.load(model)
-    report(training.score(loaded, read_for(loaded.alphabet, symbols), max_unknown), as_json)
+    report(training.score(loaded, read_data(symbols, loaded.alphabet, column), max_unknown), as_json)
 
 
 @app.command()
@@ -209,13 +215,6 @@ def _given(kinds: list[Any], **options: Any) -> dict[str, Any]:
         if not set(kinds) & set(USED_BY[name]):
             raise typer.BadParameter(f"--{name.replace('_', '-')} is only for --kind {' or '.join(USED_BY[name])}")
     return given
-
-
-def _read(path: str, bins: int | None) -> "Sequences":
-    from seqkit.causal.bins import read_numbers
-    from seqkit.causal.text import read_symbols
-
-    return read_numbers(path, bins) if bins else read_symbols(path)
 
 
 def _sweep_line(row: dict[str, Any]) -> str:

@@ -7,9 +7,10 @@ import typer
 
 from seqkit import defaults
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Json, MaxSkipped, Seed, group, is_stdout, keep_inputs, numbers, one_stdout, report
+from seqkit.cli.common import Json, MaxSkipped, Seed, group, is_stdout, numbers, one_stdout, report
 from seqkit.cli.sheet_options import Header, LabelColumn
 from seqkit.errors import MAX_SKIPPED, Tally, log
+from seqkit.io.guard import check_output, check_outputs
 
 app = group("Train and apply support and relevance vector machines.")
 
@@ -76,10 +77,8 @@ def train(
     from seqkit.classifiers import inputs, training
     from seqkit.classifiers.machines import Settings
     from seqkit.classifiers.model import write_classifier
-    from seqkit.io.guard import check_output
     from seqkit.similarity.vectors import Kernel
 
-    keep_inputs([data, labels, groups, *(negatives or ())], [out])
     check_output(out)
     scales: Sequence[float | None] = numbers(gamma, float, "--gamma") or [None]
     kernels = [Kernel(kernel, g, degree, coef0) for g in scales]
@@ -125,7 +124,7 @@ def predict(
     from seqkit.classifiers import inputs, prediction
     from seqkit.classifiers.model import read_classifier
 
-    keep_inputs([model, data, labels], [out, posteriors, decisions])
+    check_outputs(out, posteriors, decisions)
     printing = any(map(is_stdout, (out, posteriors, decisions)))
     scoring = bool(label_column or labels)
     one_stdout(out, posteriors, decisions, as_json=as_json)

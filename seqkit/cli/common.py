@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -128,25 +127,6 @@ def is_stdout(output: str | None) -> bool:
     return output is not None and output.rpartition(":")[2] in ("-", "/dev/stdout")
 
 
-def one_stdin(*inputs: str | None) -> None:
-    if inputs.count("-") > 1:
-        raise typer.BadParameter("only one input can be standard input")
-
-
 def one_stdout(*outputs: str | None, as_json: bool = False) -> None:
     if sum(map(is_stdout, outputs)) + as_json > 1:
         raise typer.BadParameter("only one output can go to standard output; name files for the others")
-
-
-def keep_inputs(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
-    """Refuse an output that is also an input or another output. Either may be a path or a table's specifier."""
-
-    def files(specs: Iterable[str | None]) -> list[str]:
-        paths = [re.sub(r"^[\w,]*(ark|scp)[\w,]*:", "", spec) for spec in specs if spec]
-        return [os.path.realpath(path) for path in paths if path != "-" and not path.startswith("/dev/")]
-
-    taken = files(inputs)
-    for path in files(outputs):
-        if path in taken:
-            raise typer.BadParameter(f"{path} would be overwritten, as it is named twice; choose another output")
-        taken.append(path)

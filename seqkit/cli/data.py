@@ -12,6 +12,7 @@ from seqkit.cli.data_demo import demo
 from seqkit.cli.data_features import features
 from seqkit.cli.data_prepare import prepare
 from seqkit.errors import MAX_SKIPPED, InputError, log
+from seqkit.io.guard import check_folder
 
 if TYPE_CHECKING:
     from seqkit.corpus.datadir import DataDir
@@ -46,6 +47,7 @@ def import_(
     """
     from seqkit.corpus import importing, sphinx
 
+    check_folder(out)
     if not sphinx.is_sphinx(source):
         data = importing.import_tree(
             source, out, text=text, speakers=speakers, strip_punctuation=strip_punctuation, max_skipped=max_skipped
@@ -102,6 +104,7 @@ def subset(
 
     Example: seqkit data subset --shortest 500 data/train data/train_short
     """
+    check_folder(out)
     how = only_given(
         shortest=shortest, first=first, random=random, speakers=speakers, utt_list=utt_list, spk_list=spk_list
     )
@@ -130,6 +133,7 @@ def split(
     """
     from seqkit.pipelines import data_dirs
 
+    check_folder(out)
     if parts and not hold_out:
         _tell(data_dirs.split(source, out, parts, per_utt=per_utt, max_skipped=max_skipped))
     elif hold_out and not parts:
@@ -150,6 +154,7 @@ def combine(
     """
     from seqkit.pipelines import data_dirs
 
+    check_folder(out)
     _tell(data_dirs.combine(sources, out, max_skipped=max_skipped))
 
 

@@ -7,6 +7,7 @@ import typer
 from seqkit.cli.arguments import NewFolder
 from seqkit.cli.common import Seed
 from seqkit.errors import log
+from seqkit.io.guard import check_folder
 
 
 def demo(
@@ -24,6 +25,7 @@ def demo(
     """
     from seqkit.demo import make_corpus
 
+    check_folder(out)
     corpus = make_corpus(out, speakers=speakers, utterances=utterances, rate=sample_frequency, seed=seed)
     minutes = sum(len(utterance.samples) for utterance in corpus.values()) / sample_frequency / 60
     log.info("wrote %d utterances, %.1f minutes, to %s", len(corpus), minutes, out)

@@ -11,6 +11,7 @@ from seqkit.cli.feature_options import VtlnMap, build, check_warp_map, with_opti
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
+from seqkit.io.guard import check_folder
 
 _KINDS = f"One of {', '.join(KINDS)}; or several side by side, such as mfcc+pitch."
 
@@ -39,6 +40,7 @@ def features(
         raise typer.BadParameter("each DATA needs an OUT; name a folder twice to put the features into it")
     places = [os.path.realpath(folder) for folder in folders]
     for i in range(1, len(places), 2):
+        check_folder(folders[i])
         if places[i] in places[: i - 1] + places[i + 1 :]:
             raise typer.BadParameter(f"{folders[i]} is an OUT, so no other pair can have it too")
     options = build(kind, given, for_models=True)

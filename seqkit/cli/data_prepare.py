@@ -6,6 +6,7 @@ import typer
 
 from seqkit.cli.align_options import reading_options, spelling_options, split_lexicon
 from seqkit.cli.common import bundled
+from seqkit.io.guard import check_folder
 
 if TYPE_CHECKING:
     from seqkit.pipelines.aligning.run import Reading
@@ -31,4 +32,5 @@ def prepare(
     from seqkit.pipelines.aligning.preparing import prepare_folder
 
     spelling, (source, out) = split_lexicon(spelling, paths, "INPUT LEXICON OUT")
+    check_folder(out)
     prepare_folder(spelling, source, out, reading, keep_marks=keep_marks)

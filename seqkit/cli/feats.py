@@ -7,10 +7,11 @@ import typer
 from seqkit import defaults
 from seqkit.cli import feats_rewriting
 from seqkit.cli.arguments import Audio, NewTable, Utt2Spk
-from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, bar, group, keep_inputs
+from seqkit.cli.common import AllowUpsample, Channel, MaxSkipped, bar, group
 from seqkit.cli.feature_options import VtlnMap, build, check_warp_map, with_options
 from seqkit.errors import MAX_SKIPPED, Tally
 from seqkit.features.options import KINDS, MelOptions
+from seqkit.io.guard import check_outputs
 
 app = group("Compute and process features.")
 
@@ -109,7 +110,7 @@ def tandem(
 
     Example: seqkit feats tandem --append exp/net/final.mdl exp/train exp/train_tandem
     """
-    keep_inputs([model], [out])
+    check_outputs(out)
     from seqkit.pipelines.tandem import read_tandem, write_stream
 
     source = read_tandem(model, kind, dim)

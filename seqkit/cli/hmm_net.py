@@ -6,9 +6,10 @@ import typer
 
 from seqkit import defaults
 from seqkit.cli.arguments import Data, LexiconPath, NewModel
-from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, bundled, keep_inputs, report
+from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, bundled, one_stdout, report
 from seqkit.cli.stages import read_inputs, stage_options
 from seqkit.errors import MAX_SKIPPED
+from seqkit.io.guard import check_output, check_outputs
 
 if TYPE_CHECKING:
     from seqkit.pipelines.schedule import Options
@@ -45,7 +46,6 @@ def train_net(
 
     Example: seqkit hmm train-net exp/train lexicon.txt exp/sat/final.mdl exp/hybrid/final.mdl
     """
-    keep_inputs([lexicon, previous], [out])
     from dataclasses import replace
 
     from seqkit.pipelines import neural
@@ -76,7 +76,9 @@ def combine(
     """
     if len(pairs) % 2:
         raise typer.BadParameter("each MODEL needs its LATTICES, and OUT comes last")
-    keep_inputs([ref, *pairs], [out, hyp])
+    check_output(out)
+    check_outputs(hyp)
+    one_stdout(out, hyp, "-")  # the table goes there
     from seqkit.acoustic.systems import write_systems
     from seqkit.io.tables import read_tokens, write_table
     from seqkit.pipelines.combination import choose, read_candidate

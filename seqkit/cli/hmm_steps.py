@@ -20,7 +20,7 @@ from seqkit.cli.arguments import (
 from seqkit.cli.common import MaxSkipped, Seed, only_given
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED, log
-from seqkit.io.guard import may_replace
+from seqkit.io.guard import check_outputs, may_replace
 
 NewStatistics = Annotated[str, typer.Argument(metavar="OUT", help="The statistics to write.")]
 
@@ -52,6 +52,7 @@ def align(
     priors: Annotated[str | None, typer.Option(metavar="FILE", help="Write each tied state's share of frames.")] = None,
     ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Write the phones' times.")] = None,
     word_ctm: Annotated[str | None, typer.Option(metavar="FILE", help="Write the words' times.")] = None,
+    use_segments: Annotated[bool, typer.Option(help="If DATA has segments, CTM times are within recordings.")] = True,
     mlf: Annotated[str | None, typer.Option(metavar="FILE", help="Write timed phones and words for HTK.")] = None,
     scores: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write log-likelihoods a frame, worst first.")
@@ -72,10 +73,22 @@ def align(
     from seqkit.pipelines.shards import Shards
     from seqkit.search.aligner import Beams
 
-    hmms, words, beams = read_acoustic_model(model), read_lexicon(lexicon), Beams(beam, retry_beam)
     also = only_given(targets=targets, priors=priors, ctm=ctm, scores=scores, word_ctm=word_ctm, mlf=mlf)
+    check_outputs(out, *also.values())
+    hmms, words, beams = read_acoustic_model(model), read_lexicon(lexicon), Beams(beam, retry_beam)
     shards = Shards(jobs, cmd)
-    steps.align(hmms, words, data, out, evenly=evenly, beams=beams, also=also, shards=shards, max_skipped=max_skipped)
+    steps.align(
+        hmms,
+        words,
+        data,
+        out,
+        evenly=evenly,
+        beams=beams,
+        also=also,
+        use_segments=use_segments,
+        shards=shards,
+        max_skipped=max_skipped,
+    )
 
 
 def accumulate(

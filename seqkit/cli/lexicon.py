@@ -6,8 +6,9 @@ import typer
 
 from seqkit import defaults
 from seqkit.cli.arguments import LexiconPath, NewModel
-from seqkit.cli.common import group, keep_inputs, one_stdin
+from seqkit.cli.common import group
 from seqkit.errors import log
+from seqkit.io.guard import check_outputs
 
 app = group("Learn how words are pronounced, and guess new ones.")
 
@@ -26,7 +27,7 @@ def train_g2p(
     from seqkit import g2p
     from seqkit.corpus.lexicon import read_lexicon
 
-    keep_inputs([lexicon], [out])
+    check_outputs(out)
     entries = g2p.lexicon_entries(read_lexicon(lexicon))
     g2p.write_g2p(out, model := g2p.train(entries, order=order, size=size))
     log.info("learnt %d pairs of a letter and its phones from %d pronunciations", len(model.graphones), len(entries))
@@ -55,8 +56,7 @@ def guess(
     from seqkit.g2p.word_lists import guessed_lines, words_to_guess
     from seqkit.io.text import write_lines
 
-    keep_inputs([model, words, lexicon], [out])
-    one_stdin(model, words, lexicon)
+    check_outputs(out)
     guesser = g2p.read_g2p(model)
     wanted = words_to_guess(words, read_lexicon(lexicon) if lexicon else None, keyed=keys)
     write_lines(out, guessed_lines(guesser, wanted, count, probabilities=probabilities))

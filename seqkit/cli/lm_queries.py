@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit import defaults
-from seqkit.cli.common import Json, Seed, numbers, one_stdin, report
+from seqkit.cli.common import Json, Seed, numbers, report
 from seqkit.cli.lm_arguments import Keys, Mix, Text
 from seqkit.errors import log
 
@@ -108,6 +108,5 @@ def _read(paths: list[str], mix: str | None, texts: list[str]) -> "LanguageModel
     from seqkit.lm.kinds import read_interpolated
     from seqkit.lm.slips import refuse_models
 
-    one_stdin(*paths, *texts)
     refuse_models(texts)
     return read_interpolated(paths, numbers(mix, float, "--mix"))

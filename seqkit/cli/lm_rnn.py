@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Device, Json, Precision, Seed, keep_inputs, report
+from seqkit.cli.common import Device, Json, Precision, Seed, report
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab
+from seqkit.io.guard import check_outputs
 from seqkit.lm.rnn.options import MAX_LAYERS, RnnOptions
 
 _DEFAULT = RnnOptions()
@@ -52,7 +53,7 @@ def train_rnn(
         raise typer.BadParameter("a recurrent model has no ARPA form; name it such as rnn.mdl", param_hint="OUT")
     if as_json and out == "-":
         raise typer.BadParameter("with --json, give OUT a file")
-    keep_inputs([*texts, dev, vocab], [out])
+    check_outputs(out)
     check_training(texts, out)
     refuse_models([dev] if dev else [])
     options = RnnOptions(width, layers, epochs, dropout, learning_rate, min_count, max_vocab, seed, device, precision)

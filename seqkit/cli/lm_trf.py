@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Json, Seed, keep_inputs, one_stdin, report
+from seqkit.cli.common import Json, Seed, report
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab
 from seqkit.errors import log
+from seqkit.io.guard import check_output, check_outputs
 from seqkit.lm.trf.options import (
     AIS_CHAINS,
     AIS_STEPS,
@@ -48,7 +49,7 @@ def classes(
     from seqkit.lm.common_words import read_common_text
     from seqkit.lm.slips import refuse_models
 
-    keep_inputs([*texts, vocab], [out])
+    check_outputs(out)
     refuse_models([*texts, out])
     check_replaceable(out)
     text = read_common_text(texts, min_count, vocab=vocab, keyed=keys)
@@ -104,11 +105,10 @@ def train_trf(
 
     if classes and num_classes:
         raise typer.BadParameter("give either --classes or --num-classes")
-    one_stdin(*texts, classes, vocab, dev)
     types = tuple(re.findall(r"[^+,\s]+", features.lower()))
     options = TrfOptions(types, num_iters, num_samples, num_chains, learning_rate, decay_after, l2, max_words, seed)
     training.check_options(options)
-    keep_inputs([*texts, classes, vocab, dev], [out, plot])
+    check_outputs(out, plot)
     check_training(texts, out)
     watch = _plotter(plot)
     labels = read_classes(classes) if classes else None
@@ -132,7 +132,6 @@ def normalize(
 
     Example: seqkit lm normalize trf.mdl measured.mdl
     """
-    from seqkit.io.guard import check_output
     from seqkit.lm.slips import check_training
     from seqkit.lm.trf.model import read_trf, write_trf
 
@@ -150,7 +149,6 @@ def _plotter(image: str | None) -> Callable[[list], None]:
     """What draws the progress. A name that will not do is refused now, and not after the training."""
     if not image:
         return lambda reports: None
-    from seqkit.io.guard import check_output
     from seqkit.plots.drawing import image_format
     from seqkit.plots.trf_progress import draw_progress
 

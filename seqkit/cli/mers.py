@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from seqkit.cli.common import Json, bundled, group, is_stdout, keep_inputs, numbers, one_stdin, one_stdout, report
+from seqkit.cli.common import Json, bundled, group, is_stdout, numbers, one_stdout, report
 from seqkit.errors import log
+from seqkit.io.guard import check_output, check_outputs
 
 if TYPE_CHECKING:
     from seqkit.mers.problem import Options
@@ -74,8 +75,6 @@ def simplify(
     setting, misplaced = (threshold, alpha) if method == "threshold" else (alpha, threshold)
     if misplaced is not None or (setting is None) == (divergence is None):
         raise typer.BadParameter(f"--method {method} takes either --{name} or --divergence")
-    keep_inputs([source], [out])
-    from seqkit.io.guard import check_output
     from seqkit.mers import search
     from seqkit.mers.kinds import open_problem
 
@@ -120,8 +119,7 @@ def curve(
     """
     if divergences and (alphas or thresholds):
         raise typer.BadParameter("--divergences takes the place of --alphas and --thresholds")
-    keep_inputs([source, reference], [plot])
-    one_stdin(source, reference)
+    check_outputs(plot)
     one_stdout(plot, "-")  # the table goes there
     from seqkit.mers import search
     from seqkit.mers.kinds import open_judge, open_problem

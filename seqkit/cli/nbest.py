@@ -6,9 +6,10 @@ import typer
 
 from seqkit.cli import nbest_segments
 from seqkit.cli.arguments import Hyp
-from seqkit.cli.common import Json, MaxSkipped, group, is_stdout, keep_inputs, numbers, one_stdin, report
+from seqkit.cli.common import Json, MaxSkipped, group, is_stdout, numbers, report
 from seqkit.cli.lm_arguments import Mix
 from seqkit.errors import MAX_SKIPPED, log
+from seqkit.io.guard import check_outputs
 
 if TYPE_CHECKING:
     from seqkit.rescoring.columns import Scorer
@@ -40,7 +41,7 @@ def import_(
     from seqkit.rescoring.importing import KaldiFiles, import_lists
 
     files = KaldiFiles(*(spec and _plain_path(spec) for spec in (words, acoustic_cost, graph_cost)))
-    _check([_plain_path(lists), *files], out)
+    check_outputs(out)
     log.info("%d lists, with %d hypotheses", *import_lists(_plain_path(lists), out, files))
 
 
@@ -74,7 +75,7 @@ def score(
 
     if name is not None and not (name.replace("-", "_").replace(".", "_").isidentifier() or name.isalnum()):
         raise typer.BadParameter("a column's name has letters, digits, dots, - and _", param_hint="--name")
-    _check([nbest, classifier, *(lm or ())], out)
+    check_outputs(out)
     scorers = [_language_scorer(lm, mix)] if lm else []
     if classifier or segments:
         scorers.append(nbest_segments.scorer(classifier, segments))
@@ -98,11 +99,10 @@ def tune(
     """
     from seqkit.rescoring import choosing, tuning
     from seqkit.rescoring.weights import write_weights
-    from seqkit.scoring.scorer import text_of
 
     if as_json and out == "-":
         raise typer.BadParameter("with --json, give OUT a file")
-    _check([nbest, text_of(ref)], out)
+    check_outputs(out)
     wanted = [name.strip() for name in columns.split(",")] if columns else None
     tuned = tuning.tune(choosing.judge_files(nbest, ref, max_skipped), wanted)
     write_weights(out, tuned.weights)
@@ -136,7 +136,7 @@ def best(
 
     if mbr and not weights:
         raise typer.BadParameter("--mbr needs --weights, to turn the scores into posteriors")
-    _check([nbest, weights], hyp)
+    check_outputs(hyp)
     chosen = best_strings(read_nbest(nbest), read_weights(weights) if weights else None, mbr=mbr, scale=scale)
     write_lines(hyp, (f"{key} {words}".rstrip() for key, words in chosen))
 
@@ -156,9 +156,8 @@ def oracle(
     from seqkit.io.text import write_lines
     from seqkit.rescoring import choosing
     from seqkit.scoring.reports import figures, rate_line
-    from seqkit.scoring.scorer import text_of
 
-    _check([nbest, text_of(ref)], hyp)
+    check_outputs(hyp)
     found = choosing.oracle(choosing.judge_files(nbest, ref, max_skipped))
     if hyp:
         write_lines(hyp, (f"{key} {words}".rstrip() for key, words in found.strings.items()))
@@ -183,11 +182,6 @@ def _report(figures: dict, as_json: bool, text: str, out: str | None) -> None:
         log.info("%s", text)
     else:
         report(figures, as_json, text)
-
-
-def _check(inputs: list[str | None], out: str | None) -> None:
-    one_stdin(*inputs)
-    keep_inputs(inputs, [out])
 
 
 def _plain_path(spec: str) -> str:

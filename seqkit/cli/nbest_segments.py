@@ -8,6 +8,7 @@ from seqkit import defaults
 from seqkit.cli.arguments import Beam, Data, LexiconPath, Model, NewFolder, RetryBeam, Transforms
 from seqkit.cli.common import MaxSkipped
 from seqkit.errors import MAX_SKIPPED
+from seqkit.io.guard import check_folder
 
 if TYPE_CHECKING:
     from seqkit.rescoring.columns import Scorer
@@ -35,6 +36,7 @@ def segments(
     """
     from seqkit.rescoring.segment_folders import make_segments
 
+    check_folder(out)
     speech = _speech(model, lexicon, data, transforms, (beam, retry_beam), max_skipped)
     make_segments(speech, nbest, out, segmentation)
 
@@ -58,6 +60,7 @@ def examples(
     """
     from seqkit.rescoring.segment_folders import make_examples
 
+    check_folder(out)
     speech = _speech(model, lexicon, data, transforms, (beam, retry_beam), max_skipped)
     make_examples(speech, out, negatives)
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from seqkit import defaults
-from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, group, keep_inputs, one_stdin, report
+from seqkit.cli.common import Json, MaxSkipped, Seed, bundled, group, report
 from seqkit.cli.score_boundaries import boundaries
 from seqkit.cli.score_rover import rover
 from seqkit.cli.score_voice import mcd, pitch
 from seqkit.errors import MAX_SKIPPED
+from seqkit.io.guard import check_outputs
 
 if TYPE_CHECKING:
     from seqkit.scoring.scorer import Scorer
@@ -73,12 +74,10 @@ def wer(
     """
     from seqkit.io.text import write_lines
     from seqkit.scoring import reports
-    from seqkit.scoring.scorer import text_of
 
     if aligned == "-" and as_json:
         raise typer.BadParameter("with --json, give --aligned a file")
-    keep_inputs([text_of(ref), text_of(hyp), utt2spk], [aligned])
-    one_stdin(ref, hyp)
+    check_outputs(aligned)
     (result,), named = scorer.score(ref, hyp, mode=mode)
     speaker, cer = _speakers(utt2spk, ref, named, result if by_speaker else None), scorer.characters
     figures: dict[str, Any] = reports.figures(result, cer) | {"missing": result.missing, "extra": result.extra}
@@ -114,7 +113,6 @@ def compare(
     """
     from seqkit.scoring import reports, significance
 
-    one_stdin(ref, first, second)
     (one, other), named = scorer.score(ref, first, second)
     speaker = _speakers(utt2spk, ref, named, one) if utt2spk or by_speaker else None
     found = significance.compare(one, other, speaker=speaker, replications=replications, seed=seed)

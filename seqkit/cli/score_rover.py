@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 import typer
 
 from seqkit import defaults
-from seqkit.cli.common import keep_inputs, only_given
+from seqkit.cli.common import only_given
+from seqkit.io.guard import check_outputs
 
 
 def rover(
@@ -42,6 +43,6 @@ def rover(
         raise typer.BadParameter("give two or more CTM files, and then OUT")
     if method == "count" and alpha not in (None, 1):
         raise typer.BadParameter("--alpha weighs votes against confidences, so choose a --method that uses them")
-    keep_inputs(systems, [out])
+    check_outputs(out)
     voting = Voting(method, **only_given(alpha=alpha, null_confidence=null_confidence))
     write_combined(out, rover(read_systems(systems), voting, ignore_case=not exact), text=text)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Json, Seed, group, keep_inputs, one_stdout, only_given, report
+from seqkit.cli.common import Json, Seed, group, one_stdout, only_given, report
 from seqkit.cli.series_options import with_model_options, with_reading
+from seqkit.io.guard import check_output, check_outputs
 from seqkit.series.kinds import KINDS, model_class
 from seqkit.series.options import LENGTH, MAX_LENGTH, flag
 
@@ -39,11 +40,9 @@ def train(
 
     Example: seqkit series train --kind kde-hmm --order 2 --states 4 laser.txt laser.mdl
     """
-    from seqkit.io.guard import check_output
     from seqkit.series import files, inputs, tasks
 
     check_output(out)
-    keep_inputs([data, reading.labels, states_from], [out])
     _refuse_others(options, KINDS[kind].options, kind)
     design = model_class(kind)(**options)
     known = inputs.read_data(data, tasks.reading_for(design, reading))
@@ -78,7 +77,7 @@ def score(
     from seqkit.io.text import write_lines
     from seqkit.series import files, inputs, tasks
 
-    keep_inputs([model, data, reading.labels], [out, scores])
+    check_outputs(out, scores)
     one_stdout(out, scores, as_json=as_json)
     loaded = files.load(model)
     changes = only_given(particles=particles, seed=seed)
@@ -126,7 +125,7 @@ def sample(
     """
     from seqkit.series import files, inputs, tasks
 
-    keep_inputs([model, states_from], [out, write_states])
+    check_outputs(out, write_states)
     one_stdout(out, write_states)
     chosen = tasks.choose_class(files.load(model), label)
     choices = only_given(path=states_from, mean_only=mean_only or None, output_noise=output_noise, start=start)
@@ -153,7 +152,7 @@ def states(
     """
     from seqkit.series import files, inputs, tasks
 
-    keep_inputs([model, data, reading.labels], [out, posteriors])
+    check_outputs(out, posteriors)
     one_stdout(out, posteriors)
     loaded = files.load(model)
     known = inputs.read_data(data, tasks.reading_for(loaded, reading))

@@ -13,7 +13,7 @@ from seqkit.cli.projection_options import Smoothing, kernel_options
 from seqkit.cli.sharding import Cmd, Jobs
 from seqkit.errors import MAX_SKIPPED
 from seqkit.features.options import KINDS
-from seqkit.io.guard import may_replace
+from seqkit.io.guard import check_folder, check_output, check_outputs, may_replace
 
 if TYPE_CHECKING:
     from seqkit.pipelines.estimates import Estimator
@@ -120,7 +120,9 @@ def mllt(
     from seqkit.acoustic.model import write_acoustic_model
     from seqkit.io.tables import save_matrix
 
+    check_outputs(matrix)
     may_replace(model)
+    check_output(out)
     estimator = _estimator(model, data, alignments, out, max_skipped)
     if estimator.model.unadapted:
         raise typer.BadParameter("MLLT comes before speaker-adaptive training; give the model from before that")
@@ -202,6 +204,7 @@ def vtln(
     from seqkit.pipelines.shards import Shards
     from seqkit.pipelines.vtln import make_warped_features, read_warped_source
 
+    check_folder(out)
     make_warped_features(
         data,
         out,

@@ -12,12 +12,12 @@ from seqkit.cli.common import (
     Seed,
     as_usage,
     group,
-    keep_inputs,
     one_stdout,
     progress,
 )
 from seqkit.cli.feature_options import with_options
 from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.io.guard import check_outputs
 from seqkit.tube.options import Modulation, Polarity, Request, TubeOptions
 
 app = group("Fit the probabilistic acoustic tube: pitch, glottal closures, voice and breath.")
@@ -66,7 +66,7 @@ def analyze(
         options = TubeOptions(**given)
     places = {name: out for name, out in (("voiced", voiced), ("breath", breath), ("enhanced", enhanced)) if out}
     outputs = [output, cepstra, closures, *places.values()]
-    keep_inputs([audio], outputs)
+    check_outputs(*outputs)
     one_stdout(*outputs)
     from seqkit.frontend.extraction import Extraction, audio_of
     from seqkit.pipelines.tube import Outputs, fit_all, sparing, write_fits

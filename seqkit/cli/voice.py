@@ -7,7 +7,7 @@ import typer
 from seqkit import defaults
 from seqkit.cli import voice_steps
 from seqkit.cli.arguments import Filter, NewSpeech
-from seqkit.cli.common import MaxSkipped, bundled, group, keep_inputs, progress
+from seqkit.cli.common import MaxSkipped, bundled, group, progress
 from seqkit.cli.voice_options import (
     Epochs,
     Hmm,
@@ -18,6 +18,7 @@ from seqkit.cli.voice_options import (
     spelling_options,
 )
 from seqkit.errors import MAX_SKIPPED, Tally
+from seqkit.io.guard import check_output, check_outputs
 
 if TYPE_CHECKING:
     from seqkit.synthesis.clustering import Clustering
@@ -55,8 +56,6 @@ def train(
         raise typer.BadParameter("--labels needs their --language, or for HTS labels --questions")
     if parameters and sample_frequency:
         raise typer.BadParameter("--parameters have their own rate, so leave out --sample-frequency")
-    keep_inputs([labels, parameters, spelling.lexicon, spelling.questions, spelling.language], [out])
-    from seqkit.io.guard import check_output
     from seqkit.synthesis import training
     from seqkit.synthesis.preparation import prepare
     from seqkit.synthesis.voice import write_voice
@@ -82,7 +81,7 @@ def say(
 
     Example: echo 'It costs $4.50, Dr. Smith.' | seqkit voice say voice.mdl - hello.wav
     """
-    keep_inputs([voice, text], [out])
+    check_outputs(out)
     from seqkit.io.wave_output import write_waves
     from seqkit.synthesis.speaking import read_script, speak
     from seqkit.synthesis.voice import read_voice

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seqkit import defaults
-from seqkit.cli.common import Json, MaxSkipped, Seed, bar, bundled, is_stdout, keep_inputs, report
+from seqkit.cli.common import Json, MaxSkipped, Seed, bar, bundled, is_stdout, report
 from seqkit.cli.voice_options import (
     Epochs,
     Hmm,
@@ -19,6 +19,7 @@ from seqkit.cli.voice_options import (
     spelling_options,
 )
 from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.io.guard import check_output, check_outputs, may_replace
 
 if TYPE_CHECKING:
     from seqkit.synthesis.clustering import Clustering
@@ -49,8 +50,7 @@ def labels(
     """
     if not (spelling.language or write_language):
         raise typer.BadParameter("labels belong to a language: give --language, or --write-language for a new one")
-    inputs = [source, aligner, spelling.language, spelling.lexicon, spelling.questions]
-    keep_inputs(inputs, [out, write_language, write_aligner])
+    check_outputs(out, write_language, write_aligner)
     from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
     from seqkit.io.tables import write_table
     from seqkit.synthesis import language
@@ -81,7 +81,7 @@ def init(
 
     Example: seqkit voice init language.mdl labels.ark params.ark 0.mdl
     """
-    keep_inputs([language, labels, parameters], [out])
+    check_outputs(out)
     from seqkit.synthesis.corpus import read_corpus
     from seqkit.synthesis.language import read_language
     from seqkit.synthesis.training import initialise
@@ -92,14 +92,12 @@ def init(
 
 
 def _step(step: Callable, path: str, labels: str, parameters: str, out: str, max_skipped: float, *options: Any) -> None:
-    keep_inputs([labels, parameters], [out])
-    from seqkit.io import guard
     from seqkit.synthesis.corpus import read_corpus
     from seqkit.synthesis.training import check_fit
     from seqkit.synthesis.voice import read_voice, write_voice
 
-    guard.may_replace(path)
-    guard.check_output(out)
+    may_replace(path)
+    check_output(out)
     voice = read_voice(path)
     corpus = read_corpus(voice.language, labels, parameters, max_skipped)
     check_fit(voice, corpus)
@@ -175,7 +173,7 @@ def generate(
 
     Example: seqkit voice generate voice.mdl labels.ark ark:- | seqkit vocoder synthesize ark:- speech
     """
-    keep_inputs([voice, labels], [out])
+    check_outputs(out)
     if (score_durations or as_json) and is_stdout(out):
         raise typer.BadParameter("the figures go to standard output, so write the parameters to a file")
     from seqkit.synthesis import generation

@@ -45,10 +45,15 @@ def align(
     evenly: bool = False,
     beams: Beams = Beams(),
     also: Mapping[str, AnyPath] | None = None,
+    use_segments: bool = True,
     shards: Shards = Shards(),
     max_skipped: float = MAX_SKIPPED,
 ) -> None:
-    """Write a label for each frame to the table `out`. `also` names the further outputs of `write_alignments`."""
+    """Write a label for each frame to the table `out`. `also` names the further outputs of `write_alignments`.
+
+    With `use_segments`, the CTM files of data that has segments give times within recordings.
+    """
+    from seqkit.corpus.recording_times import RecordingTimes
     from seqkit.pipelines.alignments import write_alignments
 
     with Tally(max_skipped) as tally, transcribed_passes(data, lexicon, model, tally, out, shards) as passes:
@@ -59,7 +64,9 @@ def align(
             passes.align_from_scratch(model, beams)
         passes.count(tally)
         tally.check()
-        write_alignments(passes, model, out, **also or {}, text=Path(data, "text"))
+        segments, timed = Path(data, "segments"), {"ctm", "word_ctm"}.intersection(also or ())
+        times = RecordingTimes(str(segments)) if use_segments and timed and segments.exists() else None
+        write_alignments(passes, model, out, **also or {}, text=Path(data, "text"), times=times)
 
 
 def accumulate(

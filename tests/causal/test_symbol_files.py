@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqkit.causal.bins import quantise, read_numbers
-from seqkit.causal.columns import read_column
+from seqkit.causal.inputs import read_column
 from seqkit.causal.text import read_symbols
 from seqkit.errors import InputError
 

@@ -59,7 +59,7 @@ def test_symbols_stay_text_in_a_drawing(seqkit, tmp_path, kind):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("train even.txt even.txt", 2, "would be overwritten"),
+        ("train even.txt even.txt", 1, "would be overwritten"),
         ("train --kind chain --resolution 0.1 even.txt new", 2, "only for --kind rcs"),
         ("train --significance 0 even.txt new", 1, "--significance must"),
         ("train --max-length 1 single.txt new", 1, "a single symbol"),
@@ -95,3 +95,13 @@ def test_a_discrete_hmm_can_be_tested(seqkit, tmp_path):
     hmm = HMM(states=2, emission="discrete")
     hmm.fit((np.arange(400) // 10 % 2) ^ (np.arange(400) % 23 == 5)).save(tmp_path / "m")
     assert seqkit("causal", "learnable", tmp_path / "m").out.startswith("infinite")
+
+
+@pytest.mark.parametrize(("column", "options"), [("sky", []), ("3", ["--bins", "2"])])
+def test_a_column_of_a_spreadsheet(seqkit, even, column, options):
+    """Sun and rain take turns, so there is nothing to be surprised by."""
+    Path("days.csv").write_text("day,sky,mm\n" + "".join(f"{i},{['sun,0.0', 'rain,4.5'][i % 2]}\n" for i in range(400)))
+    seqkit("causal", "train", "--max-length", 1, "--column", column, *options, "days.csv", "m")
+    figures = json.loads(seqkit("causal", "score", "--json", "--column", column, "m", "days.csv").out)
+    assert figures["symbols"] == 400
+    assert figures["bits_per_symbol"] < 0.05

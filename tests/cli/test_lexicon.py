@@ -34,6 +34,6 @@ def test_mistakes_get_messages_and_leave_files_alone(seqkit, tmp_path):
     assert "for this script" in seqkit("lexicon", "guess", "g2p.mdl", "words", "new.txt", status=1).err
     assert "not a seqkit model" in seqkit("lexicon", "guess", "lexicon.txt", "words", status=1).err
     assert "no word to learn" in seqkit("lexicon", "train-g2p", "noises.txt", "new.txt", status=1).err
-    assert "overwritten" in seqkit("lexicon", "train-g2p", "lexicon.txt", "./lexicon.txt", status=2).err
+    assert "overwritten" in seqkit("lexicon", "train-g2p", "lexicon.txt", "./lexicon.txt", status=1).err
     assert (tmp_path / "lexicon.txt").read_text() == LEXICON
     assert not (tmp_path / "new.txt").exists()

@@ -83,7 +83,6 @@ def test_samples_depend_on_the_seed_alone(seqkit):
         ("score a.txt a.arpa out", 1, "is a language model"),
         ("score a.txt b.txt out", 1, "not a language model"),
         ("score a.arpa a.txt b.arpa", 1, "is a language model"),
-        ("score - - out", 2, "standard input"),
     ],
 )
 def test_mistakes_are_explained_and_write_nothing(line, status, message, seqkit, folder):

@@ -150,10 +150,9 @@ def test_librispeech_lists(seqkit, shared):
     ("line", "status", "message"),
     [
         ("score lists out", 2, "give a model"),
-        ("score --lm one.arpa lists lists", 2, "overwritten"),
+        ("score --lm one.arpa lists lists", 1, "overwritten"),
         ("score --lm one.arpa --name score lists out", 1, "already have a column"),
         ("score --lm one.arpa --lm two.arpa --mix 1,1 lists out", 1, "sum to 1"),
-        ("score --lm - - out", 2, "only one input"),
         ("best --weights lm=1 lists out", 1, "no column 'lm'"),
         ("best --weights ref lists out", 1, "ref:1: expected a column's name"),
         ("best --weights score=nan lists out", 1, "expected a column's name"),

@@ -60,7 +60,7 @@ def test_what_stops_it(seqkit, tmp_path):
     assert "exit status 1" in seqkit("score", "wer", "data", "ark:cat hyp; false |", status=1).err
     assert "No such file" in seqkit("score", "wer", "data", "gone", status=1).err
     assert "No such file" in seqkit("score", "wer", "data", "hyp", "--utt2spk", "gone", status=1).err
-    assert "overwritten" in seqkit("score", "wer", "data", "hyp", "--aligned", "./hyp", status=2).err
+    assert "overwritten" in seqkit("score", "wer", "data", "hyp", "--aligned", "./hyp", status=1).err
     (tmp_path / "few").write_text("u3 six\n")
     assert "2 hypotheses have no reference" in seqkit("score", "wer", "few", "hyp", status=1).err
     assert "%WER 0.00" in seqkit("score", "wer", "few", "hyp", "--max-skipped=1").out

@@ -192,7 +192,7 @@ def test_rover_by_hand(seqkit):
     assert seqkit("score", "rover", "--text", "--exact", "a", "b", "c", "-").out == "u Go ten\nv\n"
     assert "vote by count" in seqkit("score", "rover", "-m", "maxconf", "a", "b", "out", status=1).err
     assert "shares no recording" in seqkit("score", "rover", "a", "d", "out", status=1).err
-    assert "overwritten" in seqkit("score", "rover", "a", "b", "a", status=2).err
+    assert "overwritten" in seqkit("score", "rover", "a", "b", "a", status=1).err
     assert not Path("out").exists()
 
 

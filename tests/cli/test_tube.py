@@ -63,7 +63,7 @@ def test_a_short_clip_is_skipped_and_a_failed_run_writes_nothing(seqkit, folder)
 @pytest.mark.parametrize(
     ("args", "status", "message"),
     [
-        ("analyze --voiced wav wav p.ark", 2, "named twice"),
+        ("analyze --voiced wav wav p.ark", 1, "named twice"),
         ("analyze --enhanced wav wav/low.wav p.ark", 1, "would be lost"),
         ("analyze --enhanced wav/low.wav wav p.ark", 1, "would be lost"),
         ("analyze --closures - wav ark:-", 2, "standard output"),

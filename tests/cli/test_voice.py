@@ -145,6 +145,6 @@ def test_inputs_that_do_not_fit_are_named(built, seqkit, tmp_path):
     assert "no vocoder parameters" in refusal("mge", built.voice, built.labels, other, out)
     assert "order 9" in refusal("mge", "--max-skipped", 1, built.voice, built.labels, other, out)
     assert "a language or a voice" in refusal("init", built.aligner, built.labels, built.parameters, out)
-    assert "overwritten" in refusal("generate", built.voice, untimed, f"ark:{untimed}", status=2)
+    assert "overwritten" in refusal("generate", built.voice, untimed, f"ark:{untimed}")
     assert "--rate" in refusal("say", "--rate", "nan", built.voice, tmp_path / "text", out, status=2)
     assert not out.exists()

@@ -1,11 +1,12 @@
-"""One column of a spreadsheet as a stream of symbols, or of numbers in bins. A missing value parts it."""
+"""Symbols, or numbers in bins, from lines of text or from one column of a spreadsheet."""
 
 import logging
 
 import numpy as np
 
-from seqkit.causal.alphabet import Sequences
-from seqkit.causal.bins import Bins, quantise
+from seqkit.causal.alphabet import Alphabet, Sequences
+from seqkit.causal.bins import Bins, quantise, read_numbers
+from seqkit.causal.text import read_symbols
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.io.long_sheets import read_long_sheet
@@ -14,8 +15,17 @@ from seqkit.io.spreadsheet import Sheet, read_sheet
 log = logging.getLogger(__name__)
 
 
+def read_data(path: AnyPath, bins: Bins | None = None, column: str | None = None) -> Sequences:
+    """A file in any layout. Given a model's alphabet as `bins`, it holds numbers if that model's data did."""
+    if isinstance(bins, Alphabet) and bins.edges is None:
+        bins = None
+    if column:
+        return read_column(path, column, bins)
+    return read_numbers(path, bins) if bins else read_symbols(path)
+
+
 def read_column(path: AnyPath, column: str, bins: Bins | None = None) -> Sequences:
-    """`column` is a name, or a number from 1. Without `bins`, each cell is a symbol."""
+    """`column` is a name, or a number from 1. Without `bins`, a cell is a symbol. Missing values part sequences."""
     if bins:
         sheet = read_long_sheet(path, titles=[column])
         present = sheet.present([index := sheet.column(column)])
