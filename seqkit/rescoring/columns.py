@@ -37,15 +37,11 @@ class Scorer(Protocol):
 
 
 def add_columns(blocks: Iterable[Nbest], scorers: Sequence[Scorer], out: AnyPath, *, name: str | None = None) -> None:
-    """Copy lists to `out` with the scorers' columns. `name` replaces the first's own, which gets a number if taken."""
+    """Copy lists to `out` with the scorers' columns. `name` replaces that of the first scorer."""
     first = next(blocks := iter(blocks))
-    taken, added = set(first.layout.names), list[str]()
+    added: list[str] = []
     for scorer in scorers:
-        stems = [name] if name else (f"{scorer.name}{number if number > 1 else ''}" for number in count(1))
-        choices = ([stem + suffix for suffix in scorer.suffixes] for stem in stems)
-        if not (names := next((choice for choice in choices if taken.isdisjoint(choice + added)), None)):
-            raise InputError(f"the lists already have a column that --name={name} would make; choose another name")
-        taken, added, name = taken | set(names), added + names, None
+        added += _new_names(scorer, {*first.layout.names, *added}, None if added else name)
 
     def scored(lists: Nbest) -> bytes:
         return lists.text([column for scorer in scorers for column in scorer(lists)])
@@ -57,6 +53,16 @@ def add_columns(blocks: Iterable[Nbest], scorers: Sequence[Scorer], out: AnyPath
         for scorer in scorers:
             scorer.finish()
     log.info("added the column%s %s", "s" * (len(added) > 1), ", ".join(added))
+
+
+def _new_names(scorer: Scorer, taken: set[str], name: str | None) -> list[str]:
+    """For the scorer's columns: from `name`, or else from the first that is free of its own, such as lm, lm2, lm3."""
+    stems = [name] if name else chain([scorer.name], (f"{scorer.name}{number}" for number in count(2)))
+    for stem in stems:
+        names = [stem + suffix for suffix in scorer.suffixes]
+        if taken.isdisjoint(names):
+            return names
+    raise InputError(f"the lists already have a column that --name={name} would make; choose another name")
 
 
 class LanguageScorer:

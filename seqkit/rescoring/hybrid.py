@@ -84,6 +84,11 @@ def _read_segments(folder: AnyPath, dim: int) -> Iterator[tuple[list[_Path], np.
         paths, vectors = list(group), table.get(key)
         if vectors is None or not vectors.size:
             vectors = np.empty((0, dim))
+        if vectors.shape[1] != dim:
+            raise InputError(
+                f"the segments in {folder} have {vectors.shape[1]} dimensions, but the classifier has {dim}; "
+                "give `nbest examples` and `nbest segments` the same acoustic model"
+            )
         if any(not 0 <= row < len(vectors) for path in paths for row in path.rows):
             raise InputError(f"{name} and {VECTORS} disagree about '{key}'; run `seqkit nbest segments` again")
         yield paths, vectors

@@ -80,6 +80,29 @@ def test_from_examples_to_the_right_words(run):
     assert run("nbest best --weights classifier=1 scored").out == Path("data/text").read_text()
 
 
+@pytest.mark.parametrize(("option", "name"), [("", "lm"), ("--name mine", "mine")])
+def test_a_language_model_and_a_classifier_score_in_one_run(run, option, name):
+    run("nbest examples am.mdl lexicon data ex")
+    run("classify train --folds 2 --labels ex/labels ex/vectors.ark c")
+    run("nbest segments am.mdl lexicon data lists seg")
+    unigrams = "".join(f"-1 {word}\n" for word in ["<s>", "</s>", *WORDS])
+    Path("lm.arpa").write_text(f"\\data\\\nngram 1=6\n\n\\1-grams:\n{unigrams}\n\\end\\\n")
+    run(f"nbest score {option} --lm lm.arpa lists first")
+    run("nbest score --classifier c --segments seg first second")
+    run(f"nbest score {option} --lm lm.arpa --classifier c --segments seg lists both")
+    assert Path("both").read_text() == Path("second").read_text()
+    assert next(read_nbest("both")).layout.columns[0] == name
+
+
+def test_a_classifier_of_other_vectors_is_refused(run):
+    Path("other.csv").write_text("x,label\n" + "0,A\n1,B\n" * 2)
+    run("classify train --folds 2 other.csv c")
+    with open("lists", "a") as file:
+        file.write("unheard\t1\tab\n")
+    run("nbest segments am.mdl lexicon data lists seg")
+    assert "7 dimensions" in run("nbest score --classifier c --segments seg lists out", 1).err
+
+
 @pytest.mark.parametrize("segmentation", ["first", "reference"])
 def test_hypotheses_share_the_vectors_of_one_segmentation(run, segmentation):
     run(f"nbest segments --segmentation {segmentation} am.mdl lexicon data lists seg")
