@@ -48,7 +48,7 @@ def pitch_figures(pairs: Iterable[Pair]) -> dict[str, Any]:
 def paired(ref: str, hyp: str, tally: Tally, *, dtw: bool = True) -> Iterator[Pair]:
     """Each utterance of the table `hyp` beside that of `ref`. Two single recordings need not have the same name."""
     waiting, unmatched = {entry.key: entry for entry in _entries(hyp, tally)}, list[str]()
-    alone = len(waiting) == 1 and _is_whole_file(*waiting.values(), hyp)
+    alone = len(waiting) == 1 and _is_whole_file(next(iter(waiting.values())), hyp)
 
     def matches() -> Iterator[tuple[Audio, Audio]]:
         for entry in _entries(ref, tally):
