@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.ragged import offsets
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Sequences(NamedTuple):
             raise InputError("real numbers are no symbols; put them into bins with `seqkit.causal.bins.quantise`")
         values, ids = np.unique(np.concatenate(parts), return_inverse=True)
         alphabet = Alphabet.of([str(value) for value in values.tolist()])
-        return cls(alphabet, ids.astype(np.int32), bounds_of([len(part) for part in parts]))
+        return cls(alphabet, ids.astype(np.int32), offsets([len(part) for part in parts]))
 
     def check(self, symbols: int) -> None:
         """Refuse arrays that would lead a kernel astray. Ids must be below `symbols`."""
@@ -84,8 +85,3 @@ class Sequences(NamedTuple):
         known = {symbol: number for number, symbol in enumerate(alphabet.symbols)}
         new_id = np.array([known.get(symbol, len(alphabet)) for symbol in self.alphabet.symbols], np.int32)
         return Sequences(alphabet, new_id[self.ids], self.bounds)
-
-
-def bounds_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Where each of several runs begins, and where the last ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

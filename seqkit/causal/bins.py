@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from seqkit.causal.alphabet import Alphabet, Sequences, bounds_of
+from seqkit.causal.alphabet import Alphabet, Sequences
 from seqkit.causal.options import MAX_BINS
 from seqkit.causal.text import read_text
 from seqkit.errors import InputError
@@ -14,6 +14,7 @@ from seqkit.io.decimals import read_number
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.vocabulary import NEWLINE, skip_blanks
 from seqkit.native import kernel
+from seqkit.ragged import offsets
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def read_numbers(path: AnyPath, bins: Bins) -> Sequences:
     size, bounds = bounds[lines], bounds[: lines + 1].copy()
     if lines > 20 and 1 < (width := np.diff(bounds).max()) <= 4:
         log.warning("%s: each row is taken as a sequence of %d numbers; to model a column, give --column", name, width)
-    return _binned(values[:size], bounds_of([size]) if size == lines else bounds, bins)
+    return _binned(values[:size], offsets([size]) if size == lines else bounds, bins)
 
 
 def quantise(sequences: Iterable[np.ndarray], bins: Bins) -> Sequences:
@@ -48,7 +49,7 @@ def quantise(sequences: Iterable[np.ndarray], bins: Bins) -> Sequences:
     parts = [np.asarray(part, float) for part in sequences]
     if not parts or any(part.ndim != 1 or not len(part) or not np.isfinite(part).all() for part in parts):
         raise InputError("give a list of sequences of finite numbers, such as [values] for a single one")
-    return _binned(np.concatenate(parts), bounds_of([len(part) for part in parts]), bins)
+    return _binned(np.concatenate(parts), offsets([len(part) for part in parts]), bins)
 
 
 def _binned(values: np.ndarray, bounds: np.ndarray, bins: Bins) -> Sequences:

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from seqkit.causal.alphabet import Alphabet, bounds_of
+from seqkit.causal.alphabet import Alphabet
 from seqkit.causal.machine import Arcs, walk
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input
 from seqkit.io.text import decode_lines
 from seqkit.markov.chains import Chain, stationary
+from seqkit.ragged import offsets
 
 _ROUNDING = 0.011  # so that 0.33 may stand for a third
 
@@ -30,7 +31,7 @@ class Process:
         """From an HMM whose states emit: `transitions` is (states, states), and `emissions` (states, symbols)."""
         table = transitions[:, None, :] * emissions.T
         source, symbol, target = np.nonzero(table)
-        first = bounds_of(np.bincount(source, minlength=len(transitions)))
+        first = offsets(np.bincount(source, minlength=len(transitions)))
         return cls(alphabet, Arcs(first, symbol.astype(np.int32), target.astype(np.int32)), table[table != 0])
 
     @cached_property
@@ -71,7 +72,7 @@ def parse_process(lines: Iterable[bytes], name: str) -> Process:
             rows.append((symbol, states[target], probability / total))
     symbols, targets, probabilities = zip(*rows, strict=True)
     names, ids = np.unique(symbols, return_inverse=True)
-    first = bounds_of([len(arcs) for arcs in leaving.values()])
+    first = offsets([len(arcs) for arcs in leaving.values()])
     arrays = Arcs(first, ids.astype(np.int32), np.array(targets, np.int32))
     return Process(Alphabet.of(names.tolist()), arrays, np.array(probabilities))
 

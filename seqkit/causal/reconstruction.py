@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.causal.alphabet import Sequences, bounds_of
+from seqkit.causal.alphabet import Sequences
 from seqkit.causal.histories import Level, locate
 from seqkit.causal.machine import Arcs, Entries, Machine, follow
 from seqkit.causal.options import Options
 from seqkit.causal.splitting import split, too_many_states
 from seqkit.errors import InputError
 from seqkit.markov.chains import components
+from seqkit.ragged import offsets
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class _Links(NamedTuple):
 
     def arcs(self, states: int) -> Arcs:
         """For links in order of source and symbol."""
-        first = bounds_of(np.bincount(self.source, minlength=states))
+        first = offsets(np.bincount(self.source, minlength=states))
         return Arcs(first, self.symbol.astype(np.int32), self.target.astype(np.int32))
 
 
@@ -69,7 +70,7 @@ def causal_states(data: Sequences, levels: list[Level], options: Options) -> Mac
 
 def _link(levels: list[Level], rows: np.ndarray, ids: np.ndarray) -> _Links:
     """The steps from the levels' histories, numbered one level after another, to the longest histories `rows`."""
-    starts = bounds_of([len(level.total) for level in levels])
+    starts = offsets([len(level.total) for level in levels])
     parts = [
         (start + level.sources(), level.symbol, locate(rows, ids, level.at + 1), level.counts)
         for start, level in zip(starts, levels, strict=False)
@@ -104,7 +105,7 @@ def _determinise(state: np.ndarray, links: _Links, options: Options) -> np.ndarr
     state = np.unique(np.append(state, -1), return_inverse=True)[1][:-1] - 1
     links = links.where((state[links.source] >= 0) & (state[links.target] >= 0))
     links = links.where(np.argsort(links.symbol, kind="stable"))
-    first, states = bounds_of(np.bincount(links.symbol)), state.max() + 1
+    first, states = offsets(np.bincount(links.symbol)), state.max() + 1
     while len(ambiguous := _ambiguous_symbols(links.between(state))):
         for symbol in ambiguous:
             history, _, successor, counts = (array[first[symbol] : first[symbol + 1]] for array in links)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqkit.causal.alphabet import Alphabet, Sequences, bounds_of
+from seqkit.causal.alphabet import Alphabet, Sequences
 from seqkit.causal.histories import Level, count_histories
 from seqkit.causal.machine import Arcs, find_symbol
 from seqkit.native import kernel
+from seqkit.ragged import offsets
 
 
 class Contexts(NamedTuple):
@@ -113,14 +114,14 @@ def _contexts(levels: list[Level], kept: list[np.ndarray], weights: list[np.ndar
 
     keep, sizes = np.concatenate(kept), [len(level.total) for level in levels]
     followers = np.concatenate([np.diff(level.first) for level in levels])
-    parent = joined("parent") + np.repeat(bounds_of([0, *sizes[:-1]])[:-1], sizes)
+    parent = joined("parent") + np.repeat(offsets([0, *sizes[:-1]])[:-1], sizes)
     parent = (np.cumsum(keep) - 1)[parent[keep][1:]]
     child = np.argsort(parent, kind="stable") + 1
-    first_child = bounds_of(np.bincount(parent, minlength=len(parent) + 1))
+    first_child = offsets(np.bincount(parent, minlength=len(parent) + 1))
     children = Arcs(first_child, joined("oldest")[keep][child].astype(np.int32), child.astype(np.int32))
     arcs = np.repeat(keep, followers)
     symbol, counts, total = joined("symbol")[arcs], joined("counts")[arcs], joined("total")[keep]
-    return Contexts(children, bounds_of(followers[keep]), symbol, counts, total, np.concatenate(weights)[keep])
+    return Contexts(children, offsets(followers[keep]), symbol, counts, total, np.concatenate(weights)[keep])
 
 
 @kernel

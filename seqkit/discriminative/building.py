@@ -13,8 +13,9 @@ from seqkit.discriminative.state_lattice import StateLattice
 from seqkit.discriminative.unigram import Unigram
 from seqkit.native import kernel
 from seqkit.native.casts import signed, unsigned
+from seqkit.ragged import gather, offsets
 from seqkit.search.lattice import NO_WORD, Lattice
-from seqkit.search.transcripts import Transcripts, gather, offsets
+from seqkit.search.transcripts import Transcripts
 
 
 class Utterances(NamedTuple):

@@ -13,8 +13,9 @@ import numpy as np
 
 from seqkit.acoustic.topology import BEGIN, PAUSE, SILENCE, SINGLE, STATES, Segments
 from seqkit.discriminative.unigram import Unigram
+from seqkit.ragged import gather, offsets
 from seqkit.search.lattice import NO_WORD, Lattice
-from seqkit.search.transcripts import PAUSE_PROBABILITY, Transcripts, gather, offsets
+from seqkit.search.transcripts import PAUSE_PROBABILITY, Transcripts
 
 _QUIET = 0  # the context that a pause gives, or the edge of an utterance. A word's phone p gives 1 + p
 

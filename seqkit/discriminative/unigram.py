@@ -16,8 +16,9 @@ from seqkit.corpus.lexicon import Lexicon
 from seqkit.io.arpa import LOG_ZERO, Arpa, weights
 from seqkit.io.sentences import BOS, EOS
 from seqkit.lm.ngram import from_arpa
+from seqkit.ragged import offsets
 from seqkit.search.network import Network, build_network
-from seqkit.search.transcripts import Transcripts, offsets
+from seqkit.search.transcripts import Transcripts
 from seqkit.search.units import TiedStates
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from seqkit.markov.balance import balance
 from seqkit.native import kernel
+from seqkit.ragged import offsets
 
 
 class Chain(NamedTuple):
@@ -27,7 +28,7 @@ def components(states: int, source: np.ndarray, target: np.ndarray) -> np.ndarra
     if len(source) and not 0 <= min(source.min(), target.min()) <= max(source.max(), target.max()) < states:
         raise ValueError("an arc names a state that does not exist")
     order = np.argsort(source, kind="stable")
-    first_arc = np.concatenate([[0], np.cumsum(np.bincount(source, minlength=states))])
+    first_arc = offsets(np.bincount(source, minlength=states))
     component = np.full(states, -1)
     _tarjan(first_arc, target[order].astype(np.int64), component)
     return component

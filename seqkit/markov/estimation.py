@@ -4,6 +4,7 @@ import numpy as np
 
 from seqkit.markov.mixtures import Mixtures
 from seqkit.native import kernel
+from seqkit.ragged import offsets
 
 MIN_WEIGHT = 1e-5
 
@@ -40,7 +41,7 @@ def reestimate(
         keep = ~starved | (count == np.maximum.reduceat(count, mixtures.first[:-1])[pdf])
         pdf, weight, mean, variance = pdf[keep], weight[keep], mean[keep], variance[keep]
     weight /= np.bincount(pdf, weight)[pdf]
-    return Mixtures(_offsets(np.bincount(pdf)), weight.astype(np.float32), mean, variance)
+    return Mixtures(offsets(np.bincount(pdf)).astype(np.int32), weight.astype(np.float32), mean, variance)
 
 
 @kernel
@@ -98,9 +99,6 @@ def split(mixtures: Mixtures, sizes: np.ndarray, rng: "np.random.Generator", *, 
         step = distance * np.sqrt(variance[new]) * rng.standard_normal((len(new), mixtures.dim), np.float32)
         mean[new] += step
         mean[new - 1] -= step
-        mixtures = Mixtures(_offsets(np.add.reduceat(copies, mixtures.first[:-1])), weight, mean, variance)
+        first = offsets(np.add.reduceat(copies, mixtures.first[:-1])).astype(np.int32)
+        mixtures = Mixtures(first, weight, mean, variance)
     return mixtures
-
-
-def _offsets(sizes: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)

@@ -12,6 +12,7 @@ import numpy as np
 from seqkit.native import kernel
 from seqkit.native.casts import unsigned
 from seqkit.native.threads import ordered_map
+from seqkit.ragged import offsets
 
 _BLOCK = 1 << 17  # states that one thread takes
 _TOLERANCE, _STRIDE = 1e-7, 10  # of a long-run mean, and the steps between looks at it
@@ -28,7 +29,7 @@ class Graph(NamedTuple):
     @classmethod
     def from_arcs(cls, states: int, source: np.ndarray, target: np.ndarray) -> "Graph":
         """A graph without silent nodes, from arcs that are sorted by source."""
-        return cls(states, np.append(0, np.bincount(source, minlength=states).cumsum()), target.astype(np.int32))
+        return cls(states, offsets(np.bincount(source, minlength=states)), target.astype(np.int32))
 
     @property
     def nodes(self) -> int:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from seqkit.causal import storage
-from seqkit.causal.alphabet import Sequences, bounds_of
+from seqkit.causal.alphabet import Sequences
 from seqkit.causal.machine import Machine, follow
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.markov.chains import Chain
 from seqkit.mers.chains import ChainProblem, find_keys, flows
+from seqkit.ragged import offsets
 
 _PROBE = 2000  # symbols of the reference, in which both machines should come to know their state
 _MAX_PAIRS = 10_000_000
@@ -36,7 +37,7 @@ class MachineProblem(ChainProblem):
         """The machines may differ in order and states, so they run side by side, as a chain of pairs of states."""
         ours = self.machine
         size, ids = len(ours.alphabet) + 1, theirs.arcs.symbol
-        symbol = Sequences(theirs.alphabet, ids, bounds_of([len(ids)])).within(ours.alphabet).ids
+        symbol = Sequences(theirs.alphabet, ids, offsets([len(ids)])).within(ours.alphabet).ids
         keys = ours.arcs.sources() * size + ours.arcs.symbol
         pairs, steps = [_meeting(ours, theirs)], []
         number = {pairs[0]: 0}
@@ -59,7 +60,7 @@ class MachineProblem(ChainProblem):
 
 def _meeting(ours: Machine, theirs: Machine) -> tuple[int, int]:
     """States that the two machines are in after the same symbols of the second."""
-    sample = Sequences(theirs.alphabet, theirs.sample(_PROBE, np.random.default_rng(0)), bounds_of([_PROBE]))
+    sample = Sequences(theirs.alphabet, theirs.sample(_PROBE, np.random.default_rng(0)), offsets([_PROBE]))
     our_arcs, their_arcs = np.empty((2, _PROBE), np.int32)
     for machine, arcs in ((ours, our_arcs), (theirs, their_arcs)):
         follow(machine.arcs, machine.entries, sample.within(machine.alphabet), arcs)

@@ -28,11 +28,12 @@ from seqkit.markov.mixtures import Scorer, scorer
 from seqkit.pipelines.scratch import home_of, scratch_for
 from seqkit.pipelines.shards import Shards, task
 from seqkit.pipelines.streams import Stream, log_likelihoods, net_stream
+from seqkit.ragged import batch_edges, offsets
 from seqkit.search import lattice
 from seqkit.search.decoder import BEAM_SCALE, Decoded, Decoder, SearchOptions
 from seqkit.search.lattice import NO_WORD, Lattice, Weights
 from seqkit.search.network import Network, build_network
-from seqkit.search.transcripts import offsets, spell
+from seqkit.search.transcripts import spell
 from seqkit.search.units import TiedStates, Units
 
 log = logging.getLogger(__name__)
@@ -219,7 +220,7 @@ class _Work(NamedTuple):
 
     def over(self, shards: Shards) -> Iterator:
         first = offsets(self.features.frames)
-        cuts = [*np.flatnonzero(np.diff(first[:-1] // _BATCH_FRAMES, prepend=-1)).tolist(), len(first) - 1]
+        cuts = batch_edges(first, _BATCH_FRAMES)
         for batch in shards.map(_decode_features, self, list(pairwise(cuts)), np.diff(first[cuts]).tolist()):
             yield from batch
 

@@ -24,8 +24,9 @@ from seqkit.markov.statistics import mean_and_variance
 from seqkit.pipelines import chunks
 from seqkit.pipelines.chunks import Chunk, Folders, Speech
 from seqkit.pipelines.shards import Shards
+from seqkit.ragged import offsets
 from seqkit.search.aligner import Beams
-from seqkit.search.transcripts import Transcripts, offsets
+from seqkit.search.transcripts import Transcripts
 from seqkit.transforms.constrained import RowStatistics
 from seqkit.transforms.lda import ClassStatistics, lda
 

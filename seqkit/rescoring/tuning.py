@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.ragged import offsets
 from seqkit.rescoring.choosing import Judged
 from seqkit.rescoring.weights import features
 
@@ -67,7 +68,7 @@ def tune(judged: Iterable[Judged], columns: Sequence[str] | None = None) -> Tune
         sizes = np.diff(lists.first)[known]
         parts.append((features(lists, names)[rows], counts.each_errors[rows], counts.each_words[rows], sizes))
     values, errors, words, sizes = map(np.concatenate, zip(*parts, strict=True))
-    sample = Sample(values, errors, np.append(0, np.cumsum(sizes)))
+    sample = Sample(values, errors, offsets(sizes))
     found = np.array([float(f"{weight:.8g}") for weight in fit(sample)])
     weights, chosen = dict(zip(names, found.tolist(), strict=True)), sample.winners((values * found).sum(axis=1))
     if errors[chosen].sum() > errors[sample.first[:-1]].sum():
@@ -88,7 +89,7 @@ def fit(sample: Sample) -> np.ndarray:
     if useful.sum() < 10 * sample.features.shape[1]:
         log.warning("only %d lists have better and worse hypotheses, so the weights will be rough", useful.sum())
     rows, sizes = sample.spread(useful), np.diff(sample.first)[useful]
-    sample = Sample(sample.features[rows], excess[rows].astype(float), np.append(0, np.cumsum(sizes)))
+    sample = Sample(sample.features[rows], excess[rows].astype(float), offsets(sizes))
     centred = sample.features - sample.spread(sample.features[sample.first[:-1]])  # exactly 0 where nothing varies
     centred -= sample.spread(sample.sums(centred) / sizes[:, None])
     basis = _whitening(centred)
@@ -101,9 +102,8 @@ def fit(sample: Sample) -> np.ndarray:
 
     def cross_entropy(weights: np.ndarray) -> tuple[float, np.ndarray]:
         posteriors, logs = sample.posteriors(weights)
-        return _PRIOR * weights @ weights / 2 - targets @ logs, _PRIOR * weights + (
-            posteriors - targets
-        ) @ sample.features
+        loss = _PRIOR * weights @ weights / 2 - targets @ logs
+        return loss, _PRIOR * weights + (posteriors - targets) @ sample.features
 
     weights = _minimum(cross_entropy, np.zeros(basis.shape[1]))
     scale = float(np.linalg.norm(weights))

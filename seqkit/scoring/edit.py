@@ -9,6 +9,7 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.native import kernel, threads
 from seqkit.native.casts import unsigned
+from seqkit.ragged import offsets
 from seqkit.scoring.edit_table import (
     CORRECT,
     DELETION,
@@ -46,7 +47,7 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[Sequence[int]]) -> "Ragged":
-        ends = np.cumsum([0, *map(len, sequences)])
+        ends = offsets(list(map(len, sequences)))
         return cls(np.fromiter(chain.from_iterable(sequences), np.int32, ends[-1]), ends[:-1], ends[1:])
 
     def row(self, index: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from seqkit.io.mlf import is_mlf, keyed_words
 from seqkit.io.text import decode_line, decode_lines
 from seqkit.io.vocabulary import FULL, NEWLINE, PADDING, RETURN, SPACE, TAB, Vocabulary, WordTable, read_word, u64
 from seqkit.native import kernel
+from seqkit.ragged import gather
 from seqkit.scoring.edit import Ragged
 
 _PADDED = len(PADDING)
@@ -96,9 +97,7 @@ def respell(
         if one_for_one:
             results.append(Ragged(parts.items[items], start, stop))
             continue
-        sizes = (parts.stop - parts.start)[items]
-        ends = np.concatenate([[0], np.cumsum(sizes)])
-        places = np.repeat(parts.start[items] - ends[:-1], sizes) + np.arange(ends[-1])
+        ends, places = gather(np.append(parts.start, len(parts.items)), items)
         results.append(Ragged(parts.items[places], ends[start], ends[stop]))
     return results, Spellings("".join(f"{unit}\n" for unit in numbers))
 

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from seqkit.markov.mixtures import Scorer
 from seqkit.markov.statistics import Occupancy
 from seqkit.markov.trellis import Graph, forward_backward, viterbi
 from seqkit.native import kernel
+from seqkit.ragged import batch_edges
 from seqkit.search.transcripts import Transcripts, compile_graphs
 
 ACOUSTIC_SCALE = 0.1  # Kaldi's: beams and the lexicon's probabilities count ten times against log-likelihoods
@@ -105,8 +107,7 @@ def _batches(
     hmms: Hmms, transcripts: Transcripts, first_frame: np.ndarray
 ) -> Iterator[tuple[slice, slice, Graph, np.ndarray, np.ndarray]]:
     """Graphs for some minutes of speech at a time: the utterances, their frames, the graph, its labels and spans."""
-    cuts = np.flatnonzero(np.diff(first_frame[:-1] // _BATCH_FRAMES, prepend=-1)).tolist()
-    for start, stop in zip(cuts, [*cuts[1:], len(first_frame) - 1], strict=True):
+    for start, stop in pairwise(batch_edges(first_frame, _BATCH_FRAMES)):
         graph, first_state, label = compile_graphs(hmms, transcripts.part(start, stop), 1 / ACOUSTIC_SCALE)
         first = first_frame[start : stop + 1] - first_frame[start]
         spans = np.stack([first[:-1], first[1:], first_state[:-1], first_state[1:]], axis=1)

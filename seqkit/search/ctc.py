@@ -11,7 +11,7 @@ from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.text import read_lines
-from seqkit.search.transcripts import gather, offsets
+from seqkit.ragged import gather, offsets
 from seqkit.search.units import HMM
 
 BLANKS = ("<blank>", "<blk>", "<ctc_blank>", "<pad>", "[PAD]", "<eps>", "_", "-", "<s>")  # in order of preference

@@ -11,7 +11,8 @@ import numpy as np
 from seqkit.acoustic.model import Hmms
 from seqkit.acoustic.topology import PAUSE, PLACES, SILENCE, STATES, UNALIGNED
 from seqkit.markov.trellis import Graph
-from seqkit.search.transcripts import Transcripts, compile_graphs, offsets
+from seqkit.ragged import offsets
+from seqkit.search.transcripts import Transcripts, compile_graphs
 
 DETOUR_COST = 40.0  # of leaving the transcript from a pause
 _ABRUPT_COST = 15.0  # more, for leaving or rejoining it without one

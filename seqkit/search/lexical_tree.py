@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE, SECOND, SECOND_LAST, SILENCE, SINGLE, Triphones
-from seqkit.search.transcripts import offsets
+from seqkit.ragged import offsets
 from seqkit.search.units import Units
 
 

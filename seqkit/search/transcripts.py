@@ -12,6 +12,7 @@ from seqkit.corpus.lexicon import Lexicon
 from seqkit.markov.trellis import Graph
 from seqkit.native import kernel
 from seqkit.native.casts import signed
+from seqkit.ragged import gather, offsets
 
 PAUSE_PROBABILITY = 0.5  # before and after each word
 _ANY = -1
@@ -33,18 +34,6 @@ class Transcripts(NamedTuple):
         phones = self.first_phone[prons[0] : prons[-1] + 1]
         rest = self.phone[phones[0] : phones[-1]], self.logprob[prons[0] : prons[-1]]
         return Transcripts(words - words[0], prons - prons[0], phones - phones[0], *rest)
-
-
-def offsets(sizes: np.ndarray | Sequence[int]) -> np.ndarray:
-    """Where each of these sizes starts, when laid end to end, and then their sum."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-
-
-def gather(first: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ranges first[r]:first[r + 1] for r in `rows`, end to end: where each starts, and all their members."""
-    sizes = first[rows + 1] - first[rows]
-    starts = offsets(sizes)
-    return starts, np.arange(starts[-1]) + np.repeat(first[rows] - starts[:-1], sizes)
 
 
 def spell(lexicon: Lexicon, utterances: Sequence[np.ndarray]) -> Transcripts:

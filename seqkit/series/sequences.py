@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seqkit.errors import InputError
+from seqkit.ragged import offsets
 
 MAX_VALUE = 1e100  # whose square can still be summed
 
@@ -19,7 +20,7 @@ class Sequences(NamedTuple):
     @property
     def first(self) -> np.ndarray:
         """(sequences + 1,): sequence i has the samples first[i]:first[i + 1]."""
-        return np.concatenate([[0], np.cumsum(self.lengths)])
+        return offsets(self.lengths)
 
     @property
     def position(self) -> np.ndarray:

@@ -29,9 +29,9 @@ from seqkit.native.threads import ordered_map
 from seqkit.pipelines.aligning.pieces import Piece
 from seqkit.pipelines.aligning.tape import Tape, percentiles
 from seqkit.pipelines.aligning.vocabulary import Vocabulary
+from seqkit.ragged import offsets
 from seqkit.search.detours import WordGraph
 from seqkit.search.fitting import BEAM, Fitter
-from seqkit.search.transcripts import offsets
 
 QUIET, VOWEL, SIBILANT, OTHER = range(CLASSES := 4)
 

@@ -22,7 +22,7 @@ from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
 from seqkit.io.guard import may_replace
 from seqkit.io.text import read_lines, write_lines
-from seqkit.search.transcripts import offsets
+from seqkit.ragged import offsets
 
 log = logging.getLogger(__name__)
 

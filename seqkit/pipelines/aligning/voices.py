@@ -18,8 +18,8 @@ from seqkit.markov.mixtures import scorer
 from seqkit.markov.statistics import Occupancy, mean_and_variance
 from seqkit.pipelines.aligning.pieces import Listener, Piece
 from seqkit.pipelines.aligning.tape import Tape
+from seqkit.ragged import offsets
 from seqkit.search.fitting import LAX, Fitter
-from seqkit.search.transcripts import offsets
 
 _MOST_SECONDS = 120.0  # of one voice
 _ANCHORED = 0.3  # the least `Piece.anchored` of a piece that counts as speech
