@@ -3,8 +3,8 @@
     pip install treebank
     python tools/bench_trf.py [--num-iters 20000] [--model trf.mdl]
 
-The whole schedule takes about seven CPU minutes. Every figure includes start-up, and the cost of a sampled word includes
-finding the features and updating their weights. SEQKIT_THREADS=1 gives the figures for one core.
+The whole schedule takes about seven CPU minutes. Every figure includes start-up, and the cost of a sampled word
+includes finding the features and updating their weights. SEQKIT_THREADS=1 gives the figures for one core.
 """
 
 import argparse
