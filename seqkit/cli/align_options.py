@@ -18,10 +18,11 @@ def spelling_options(
         list[str] | None, typer.Option(metavar="FILE", help="Words to add or replace; may be repeated.")
     ] = None,
     guesses: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Keep guessed words here. [default: guessed.dict in the output]")
+        str | None, typer.Option(metavar="FILE", help="Keep guessed words here. [default: OUT/guessed.dict]")
     ] = None,
     g2p: Annotated[
-        str | None, typer.Option("--g2p", metavar="MODEL", help="Guess with this. [default: one trained on LEXICON]")
+        str | None,
+        typer.Option("--g2p", metavar="MODEL", help="Guess unknown words with this. [default: one trained on LEXICON]"),
     ] = None,
     also_letters: Annotated[str, typer.Option(metavar="MARKS", help="Marks that are never punctuation.")] = "",
 ) -> "Spelling":

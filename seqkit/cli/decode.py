@@ -30,7 +30,9 @@ def decode(
     ] = None,
     beam: Annotated[
         float | None,
-        typer.Option(min=0.01, help=_by_model("Wider is slower and surer.", defaults.BEAM, defaults.CTC_BEAM)),
+        typer.Option(
+            min=0.01, help=_by_model("The search's beam: wider is slower and surer.", defaults.BEAM, defaults.CTC_BEAM)
+        ),
     ] = None,
     max_active: Annotated[int, typer.Option(min=1, help="Most HMMs kept in a frame.")] = defaults.MAX_ACTIVE,
     min_active: Annotated[

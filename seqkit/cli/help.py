@@ -72,7 +72,7 @@ def _meaning(param: Any) -> str:
         notes = [f"default: {default}"]
     low, high = getattr(param.type, "min", None), getattr(param.type, "max", None)
     if low is not None and high is not None:
-        notes.append(f"{_number(low)} to {_number(high)}")
+        notes.append(f"range: {_number(low)} to {_number(high)}")
     return f"{text} [{'; '.join(notes)}]".strip() if notes else text
 
 

@@ -101,7 +101,7 @@ def curve(
         str | None, typer.Option(metavar="CLEAN", help="A clean model: add its divergence from each result.")
     ] = None,
     plot: Annotated[str | None, typer.Option(metavar="IMAGE", help="Draw the curves into X.png or X.svg.")] = None,
-    method: Annotated[Method | None, typer.Option(help="Only this one. [default: all that the model has]")] = None,
+    method: Annotated[Method | None, typer.Option(help="Only this method. [default: all that the model has]")] = None,
     alphas: Annotated[
         str | None, typer.Option(metavar="A,A", help="The alphas to try. [default: 14 from 1 to 6]")
     ] = None,

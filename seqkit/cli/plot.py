@@ -20,10 +20,12 @@ def plot(
     ] = None,
     textgrid: Annotated[str | None, typer.Option(metavar="FILE", help="Add the tiers of a TextGrid.")] = None,
     pitch: Annotated[str | None, typer.Option(metavar="TABLE", help="Add F0, from `seqkit feats pitch`.")] = None,
-    start: Annotated[float, typer.Option(min=0, help="In seconds into the utterance.")] = 0.0,
-    end: Annotated[float | None, typer.Option(min=0, help="In seconds. [default: its end]")] = None,
+    start: Annotated[float, typer.Option(min=0, help="Where the picture begins, in seconds into the utterance.")] = 0.0,
+    end: Annotated[
+        float | None, typer.Option(min=0, help="Where it ends, in seconds. [default: the utterance's end]")
+    ] = None,
     frame_shift: Annotated[
-        float | None, typer.Option(min=0.01, max=10_000, help="Of features and pitch, in ms. [default: 10]")
+        float | None, typer.Option(min=0.01, max=10_000, help="Step between frames, in ms. [default: 10]")
     ] = None,
     channel: Channel = None,
 ) -> None:

@@ -34,7 +34,8 @@ def _scorer(
     optional: Annotated[bool, typer.Option("--optional-words", "-D", help="A (word) may be left out.")] = False,
     fragments: Annotated[bool, typer.Option("--fragments", "-F", help="Let fi- and -sh match fish.")] = False,
     costs: Annotated[
-        Literal["kaldi", "sclite"] | None, typer.Option(help="Align as this does. [default: sclite for NIST's REF]")
+        Literal["kaldi", "sclite"] | None,
+        typer.Option(help="Whose costs of edits align the words. [default: sclite for NIST's REF]"),
     ] = None,
     ref_format: Annotated[
         Form | None, typer.Option(help="The format of REF. [default: by its name or content]")

@@ -56,7 +56,8 @@ def _model_parameters() -> list[inspect.Parameter]:
     for name, fields in declared.items():
         first, defaults = next(iter(fields.values())), dict[Any, list[str]]()
         for user, field in fields.items():
-            defaults.setdefault(field.default, []).append(user)
+            shown = ("off", "on")[field.default] if isinstance(field.default, bool) else field.default
+            defaults.setdefault(shown, []).append(user)
         listed = [
             f"{value} for {', '.join(users)}" if users != list(KINDS) else str(value)
             for value, users in defaults.items()

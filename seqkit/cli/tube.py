@@ -117,7 +117,7 @@ def plot(
     image: NewImage,
     key: Key = None,
     time: Annotated[
-        float | None, typer.Option(min=0, help="Of the frame, in seconds. [default: the most surely voiced]")
+        float | None, typer.Option(min=0, help="The frame to draw, in seconds. [default: the most surely voiced]")
     ] = None,
     channel: Channel = None,
 ) -> None:

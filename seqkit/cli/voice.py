@@ -40,9 +40,10 @@ def train(
         str | None,
         typer.Option(metavar="PATH", help="A table from `voice labels`, with --language; or HTS labels with times."),
     ] = None,
-    parameters: Annotated[str | None, typer.Option(metavar="TABLE", help="From `vocoder analyze`.")] = None,
+    parameters: Annotated[str | None, typer.Option(metavar="TABLE", help="Use these, from `vocoder analyze`.")] = None,
     sample_frequency: Annotated[
-        int | None, typer.Option(metavar="HZ", help="Of the voice. [default: the recordings' lowest, at most 16000]")
+        int | None,
+        typer.Option(metavar="HZ", help="The voice's rate. [default: the recordings' lowest, at most 16000]"),
     ] = None,
     hmm: Hmm = False,
     mge_epochs: Epochs = defaults.MGE_EPOCHS,

@@ -20,7 +20,7 @@ def test_the_layout(seqkit):
 
     assert shown.startswith("Usage: seqkit hmm train-lda [OPTIONS] DATA LEXICON PREVIOUS OUT\n")
     assert "  Example: seqkit hmm train-lda exp/train lexicon.txt exp/tri/final.mdl exp/lda/final.mdl\n" in shown
-    assert "--max-skipped X Fail if a larger share of utterances is skipped. [default: 0.2; 0 to 1]" in joined
+    assert "--max-skipped X Fail if a larger share of utterances is skipped. [default: 0.2; range: 0 to 1]" in joined
     assert "--projection lda|hlda|pca|kpca" in joined
     assert "[default: --viterbi]" in joined
     assert not re.search(r"[{}]|range>|required", shown)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from seqkit import defaults
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile, prefixed, read_model, write_model
 from seqkit.io.sentences import EOS
@@ -99,7 +100,7 @@ class TrfModel:
         }
         return dataclasses.replace(self, log_z=full.log_z, notes=notes)
 
-    def sample(self, *, seed: int = 0, max_words: int = 1000) -> Iterator[list[str]]:
+    def sample(self, *, seed: int = 0, max_words: int = defaults.SAMPLE_MAX_WORDS) -> Iterator[list[str]]:
         """An endless stream of sentences, each from an annealed chain of its own, and cut off at `max_words`."""
         annealer = Annealer(self.features, self.weights, self.classes)
 
