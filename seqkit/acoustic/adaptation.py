@@ -1,12 +1,15 @@
 """Statistics for fMLLR, MLLT and MLLR, and the transforms that follow from them."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.topology import PLACES, STATES
+from seqkit.errors import InputError
+from seqkit.io.tables import open_lookup
 from seqkit.markov import mixtures
 from seqkit.markov.estimation import pdf_counts
 from seqkit.markov.mixtures import Mixtures, Scorer
@@ -60,6 +63,25 @@ def adapter(model: AcousticModel) -> Adapter:
     prior = RowStatistics(1.0, (weights * gaussians.mean).T @ means, quadratic)
     terms = np.concatenate([1 / gaussians.variance, gaussians.mean / gaussians.variance], axis=1)
     return Adapter(mixtures.scorer(gaussians), terms, prior)
+
+
+def open_transforms(model: AcousticModel, table: str | None) -> Callable[[str], np.ndarray] | None:
+    """From a speaker to that speaker's (dim, dim + 1) matrix in `table`. None without one, if `model` needs none."""
+    if not table:
+        if model.unadapted:
+            raise InputError("this model expects adapted features; pass --transforms, from `seqkit transform fmllr`")
+        return None
+    matrices, dim = open_lookup(table, "matrix"), model.front_end.dim
+
+    def transform_of(speaker: str) -> np.ndarray:
+        if (matrix := matrices.get(speaker)) is None or matrix.shape != (dim, dim + 1):
+            raise InputError(
+                f"{table} has no {dim} x {dim + 1} matrix for speaker '{speaker}'; "
+                "make it with `seqkit transform fmllr` on this data and model"
+            )
+        return matrix
+
+    return transform_of
 
 
 def precision_scatter(model: Scorer, precision: np.ndarray, frames: np.ndarray, occupancy: Occupancy) -> np.ndarray:

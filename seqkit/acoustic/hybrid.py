@@ -20,7 +20,7 @@ class Hybrid(NamedTuple):
 
     net: Net
     log_priors: np.ndarray  # (pdfs,) float32
-    adapted: bool  # whether it reads the Gaussians' input after fMLLR, and not `net_input`
+    adapted: bool  # whether it reads the Gaussians' input after fMLLR, and not the raw features less their mean
     gmm_weight: float  # the share of the Gaussians in a state's score
     decorrelations: dict[str, np.ndarray]  # for each tandem stream, from the training data; none if `adapted`
 

@@ -16,7 +16,7 @@ STATES = 3
 SILENCE = 0  # the phone of pauses, and the context at both ends of an utterance
 BEGIN, INSIDE, END, SINGLE, PAUSE = range(PLACES := 5)  # SINGLE is a word of one phone; PAUSE is no word at all
 SECOND, SECOND_LAST, NEARNESSES = 1, 2, 4  # bits: the phone before begins the word; the phone after ends it
-LEFT, RIGHT, PLACE, NEAR = range(FEATURES := 4)  # what a tree may ask about
+FEATURES = 4  # what a tree may ask about: the left phone, the right phone, the place and the nearness
 UNALIGNED = -1
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.acoustic import topology, tree
+from seqkit.acoustic import growing, topology, tree
 from seqkit.acoustic.model import FIRST_STAY, AcousticModel
 from seqkit.acoustic.topology import NEARNESSES, PLACES, STATES
 from seqkit.acoustic.updates import variance_floor
@@ -59,7 +59,7 @@ def find_questions(by_state: np.ndarray, floor: np.ndarray) -> tree.Questions:
     state as well as those of the middle one.
     """
     seen = np.flatnonzero(by_state[:, 1, 0])
-    clusters = [tree.cluster(by_state[seen, state], floor) for state in range(STATES)]
+    clusters = [growing.cluster(by_state[seen, state], floor) for state in range(STATES)]
     values = max(len(by_state), PLACES)
 
     def phone_sets(edge: int) -> np.ndarray:
@@ -83,7 +83,7 @@ def tie_states(model: AcousticModel, stats: ContextStatistics, leaves: int) -> A
 
     by_state = np.stack([np.bincount(root, column, phones * STATES) for column in stats.table.T], axis=1)
     questions, contexts = find_questions(by_state.reshape(phones, STATES, -1), floor), np.stack(features, axis=1)
-    grown, found = tree.grow(
+    grown, found = growing.grow(
         len(by_state),
         root,
         contexts,

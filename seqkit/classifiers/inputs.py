@@ -81,9 +81,12 @@ def layout_of(sheet: Sheet, features: list[int]) -> dict[str, Any]:
 def recorded_columns(sheet: Sheet, layout: Any, label: int | None) -> list[int] | None:
     """The columns that `layout_of` noted in the training data, if they can be told in this sheet."""
     if sheet.header and layout.get("names"):
-        if missing := [name for name in layout["names"] if sheet.named(name) is None]:
-            raise InputError(f"{sheet.name} has no column '{missing[0]}', as the training data had; give --columns")
-        return [sheet.named(name) or 0 for name in layout["names"]]
+        found = []
+        for name in layout["names"]:
+            if (column := sheet.named(name)) is None:
+                raise InputError(f"{sheet.name} has no column '{name}', as the training data had; give --columns")
+            found.append(column)
+        return found
     if sheet.width == layout.get("width") and label not in [number - 1 for number in layout["numbers"]]:
         return sheet.select(",".join(map(str, layout["numbers"])))
     return None
@@ -107,7 +110,7 @@ def read_test_sheet(path: str, columns: Columns, dim: int, layout: Any) -> tuple
 
 
 def _open(path: str, columns: Columns, *titles: str) -> Sheet:
-    named = ",".join(filter(None, columns[:3])).split(",")
+    named = ",".join(filter(None, [columns.features, columns.label, columns.group])).split(",")
     return read_sheet(path, columns.header, [*filter(None, named), *filter(None, titles), *LABEL_TITLES])
 
 

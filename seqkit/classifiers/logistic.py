@@ -24,6 +24,7 @@ def fit_logistic(design: np.ndarray, targets: np.ndarray, precisions: np.ndarray
         p = sigmoid(design @ weights)
         gradient = (targets - p) @ design - precisions * weights
         step = np.linalg.solve((design.T * (p * (1 - p))) @ design + np.diag(precisions), gradient)
+        # Halve a step that overshoots. `not <=` also catches a loss of NaN.
         while not (after := loss(weights + step)) <= current and gradient @ step > 1e-9:
             step /= 2
         weights, current = weights + step, after

@@ -79,17 +79,19 @@ def opponents(classes: int, paired: bool) -> list[tuple[int, int | None]]:
 
 def sides(examples: Examples, own: int, other: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The rows that a machine should accept, and those that it should reject."""
-    mine, known = examples.labels == own, ~examples.negative
-    return np.flatnonzero(mine & known), np.flatnonzero(mine != known if other is None else examples.labels == other)
+    mine = examples.labels == own
+    # Against all are the examples of the other classes, and the negative examples of its own.
+    against = np.where(examples.negative, mine, ~mine) if other is None else examples.labels == other
+    return np.flatnonzero(mine & ~examples.negative), np.flatnonzero(against)
 
 
 def train_machines(examples: Examples, settings: Settings, seed: int) -> Classifier:
     """A classifier whose sigmoids only make up for the sampling. For an RVM that is all they need to do."""
     mean, scale = _scaling(examples.values, settings)
     scaled = (examples.values - mean) * scale
-    reach = np.einsum("ij,ij->i", scaled, scaled).argmax()
+    longest = scaled[[np.einsum("ij,ij->i", scaled, scaled).argmax()]]
     with np.errstate(over="ignore", invalid="ignore"):
-        if not settings.kernel.gram(scaled[[reach]], scaled[[reach]]) < 1e18:
+        if not settings.kernel.gram(longest, longest) < 1e18:
             raise InputError("the kernel's values are too large; standardise, or lower --degree or --gamma")
     # A sample is the examples with the lowest lots. Machines thus draw much the same ones, and share more vectors.
     lots = np.random.default_rng(seed).random(len(scaled))
@@ -193,8 +195,12 @@ def _solver(scaled: np.ndarray, labels: np.ndarray, lots: np.ndarray, settings: 
     landmarks = _spread(everything, labels, lots, max(settings.landmarks or 0, labels.max() + 1))
     if not settings.paired:
         return approximate(landmarks, everything)
-    # A pair's machine may use the landmarks of its own two classes only.
-    return lambda rows, positive: approximate(landmarks[np.isin(labels[landmarks], labels[rows])], rows)(rows, positive)
+
+    def for_pair(rows: np.ndarray, positive: np.ndarray) -> _Machine:
+        own = landmarks[np.isin(labels[landmarks], labels[rows])]  # it may use those of its two classes only
+        return approximate(own, rows)(rows, positive)
+
+    return for_pair
 
 
 def _share_vectors(
@@ -205,7 +211,7 @@ def _share_vectors(
     weights = np.zeros((len(rows), len(examples.classes)))
     for (own, other), machine in zip(pairs, machines, strict=True):
         used = machine.rows[machine.weights != 0]
-        columns = own if other is None else own + other - examples.labels[used]
+        columns = own if other is None else np.where(examples.labels[used] == own, other, own)
         weights[np.searchsorted(rows, used), columns] = machine.weights[machine.weights != 0]
     order = np.argsort(examples.labels[rows], kind="stable")
     return rows[order], weights[order]

@@ -58,9 +58,8 @@ def _improve(
         worth = _evidence(best, sparsity, quality) - penalty
         best[worth <= 0] = np.inf
         gains = np.maximum(worth, 0) - _evidence(precisions, sparsity, quality) + penalty * (precisions < np.inf)
-        gains[(best == np.inf) & (precisions < np.inf)] += (
-            LEAST_GAIN  # what is irrelevant goes, however little it costs
-        )
+        irrelevant = (best == np.inf) & (precisions < np.inf)
+        gains[irrelevant] += LEAST_GAIN  # so that it goes, however little it costs
         gains[0] = 0
         chosen = int(gains.argmax())
         if gains[chosen] < LEAST_GAIN:

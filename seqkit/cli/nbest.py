@@ -97,14 +97,14 @@ def tune(
 
     Example: seqkit nbest tune dev.scored.tsv data/dev/text weights.txt
     """
-    from seqkit.rescoring import choosing, tuning
+    from seqkit.rescoring import judging, tuning
     from seqkit.rescoring.weights import write_weights
 
     if as_json and out == "-":
         raise typer.BadParameter("with --json, give OUT a file")
     check_outputs(out)
     wanted = [name.strip() for name in columns.split(",")] if columns else None
-    tuned = tuning.tune(choosing.judge_files(nbest, ref, max_skipped), wanted)
+    tuned = tuning.tune(judging.judge_files(nbest, ref, max_skipped), wanted)
     write_weights(out, tuned.weights)
     errors = {"first_best_": tuned.first_best_errors, "": tuned.errors, "oracle_": tuned.oracle_errors}
     rates = {f"{kind}wer": 100 * count / max(tuned.words, 1) for kind, count in errors.items()}
@@ -154,11 +154,11 @@ def oracle(
     Example: seqkit nbest oracle dev.nbest.tsv data/dev/text
     """
     from seqkit.io.text import write_lines
-    from seqkit.rescoring import choosing
+    from seqkit.rescoring import judging
     from seqkit.scoring.reports import figures, rate_line
 
     check_outputs(hyp)
-    found = choosing.oracle(choosing.judge_files(nbest, ref, max_skipped))
+    found = judging.oracle(judging.judge_files(nbest, ref, max_skipped))
     if hyp:
         write_lines(hyp, (f"{key} {words}".rstrip() for key, words in found.strings.items()))
     extra = {"first_best_wer": found.first_best.wer, "first_best_errors": found.first_best.errors}

@@ -37,7 +37,7 @@ def rover(
 
     Example: seqkit score rover --method maxconf sat.ctm mmi.ctm tandem.ctm combined.ctm
     """
-    from seqkit.rescoring.rover import Voting, read_systems, rover, write_combined
+    from seqkit.rescoring.rover import Voting, read_ctms, rover, write_combined
 
     if len(systems) < 2:
         raise typer.BadParameter("give two or more CTM files, and then OUT")
@@ -45,4 +45,4 @@ def rover(
         raise typer.BadParameter("--alpha weighs votes against confidences, so choose a --method that uses them")
     check_outputs(out)
     voting = Voting(method, **only_given(alpha=alpha, null_confidence=null_confidence))
-    write_combined(out, rover(read_systems(systems), voting, ignore_case=not exact), text=text)
+    write_combined(out, rover(read_ctms(systems), voting, ignore_case=not exact), text=text)

@@ -22,9 +22,8 @@ def _report(request: Request, failures: list[Failure]) -> str:
     lines = [f"{len(failures)} of {len(request.jobs)} jobs failed."] if many else []
     for job, cause in failures[:_SHOWN]:
         tail = log_tail(log := request.log_of(job))
-        lines.append(
-            f"{f'job {job}' if many else 'the job'} {cause}. " + (f"{log} ends:\n{tail}" if tail else "It left no log.")
-        )
+        name = f"job {job}" if many else "the job"
+        lines.append(f"{name} {cause}. " + (f"{log} ends:\n{tail}" if tail else "It left no log."))
     if rest := failures[_SHOWN:]:
         lines.append(f"The other failed jobs are {', '.join(str(failure.job) for failure in rest)}.")
     if not request.variable and "JOB" in request.log:

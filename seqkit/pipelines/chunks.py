@@ -115,10 +115,10 @@ def run_pass(work: Pass, chunk: Chunk) -> tuple[np.ndarray | None, Statistics | 
             occupancy, visits, loglike = aligner.expect(*problem)
             total = float(loglike[np.isfinite(loglike)].sum())
             return loglike, Statistics(accumulate(work.model, frames, occupancy)[0], visits, total)
-        evenly = work.align == "evenly"
-        labels, loglike = (
-            aligner.align_evenly(chunk.transcripts, chunk.first_frame) if evenly else aligner.align(*problem)
-        )
+        if work.align == "evenly":
+            labels, loglike = aligner.align_evenly(chunk.transcripts, chunk.first_frame)
+        else:
+            labels, loglike = aligner.align(*problem)
         chunk.write(work.folders.labels, [labels])
     if work.gather is None:
         return loglike, None
@@ -171,11 +171,8 @@ def fmllr(
 ) -> list[tuple[int, np.ndarray | RowStatistics]]:
     """Each speaker's transform, or for one who goes on in another chunk, the statistics so far."""
     folders, speech, adapter, strides = shared
-    frames, adapted, occupancy = (
-        chunk.frames(folders.frames),
-        chunk.frames(folders.adapted),
-        speech.occupancy(chunk, folders),
-    )
+    frames, adapted = chunk.frames(folders.frames), chunk.frames(folders.adapted)
+    occupancy = speech.occupancy(chunk, folders)
     found: list[tuple[int, np.ndarray | RowStatistics]] = []
     for speaker, stretch in chunk.speakers():
         start, stop = np.searchsorted(occupancy.frame, [stretch.start, stretch.stop])

@@ -61,7 +61,7 @@ def train_net(
         if adapted:
             passes.use(previous.front_end, saved.transforms)
         else:
-            passes.use(FrontEnd(previous.front_end.source, deltas=0))  # which gives `net_input`
+            passes.use(FrontEnd(previous.front_end.source, deltas=0))  # the raw features, less each speaker's mean
         examples = Examples(*passes.labelled_frames(previous), roots_of_leaves(previous.tree).astype(np.int32))
         design, epochs = _sized(net, examples, STATES * len(previous.phones))
         start = saved.progress or training.untrained(design, examples, options.seed)
@@ -88,10 +88,8 @@ def _aligned(stage: Stage, model: AcousticModel) -> Checkpoint:
     passes = stage.passes
     if saved := stage.space.resume(stage.inputs):
         log.info("going on after epoch %d of an earlier run", saved.iteration)
-        passes.folders, passes.loglike = (
-            passes.folders._replace(labels=stage.space.folder / saved.labels),
-            saved.loglike,
-        )
+        passes.folders = passes.folders._replace(labels=stage.space.folder / saved.labels)
+        passes.loglike = saved.loglike
     else:
         transforms = passes.align_from_scratch(model, stage.options.beams)
         saved = Checkpoint(stage.inputs, 0, model, transforms, passes.folders.labels.name, passes.loglike)

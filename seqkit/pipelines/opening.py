@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from seqkit.acoustic.adaptation import open_transforms
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.lexicon import Lexicon
-from seqkit.errors import InputError, Tally
+from seqkit.errors import Tally
 from seqkit.frontend.chain import FeatureSource
 from seqkit.io.files import AnyPath
-from seqkit.io.tables import open_lookup
 from seqkit.pipelines.passes import Passes
 from seqkit.pipelines.scratch import scratch_for
 from seqkit.pipelines.shards import Shards
@@ -48,18 +48,11 @@ def aligned_passes(
 
 def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
     """Have `passes` read the model's input, under the fMLLR matrices that `table` has for each speaker."""
-    if table is None:
-        if model.unadapted:
-            raise InputError("this model expects adapted features; pass --transforms, from `seqkit transform fmllr`")
+    if (transform_of := open_transforms(model, table)) is None:
         passes.use(model.front_end)
         return
-    found, speakers, dim = open_lookup(table, "matrix"), passes.features.speakers, model.front_end.dim
+    speakers, dim = passes.features.speakers, model.front_end.dim
     transforms = np.zeros((len(speakers), dim, dim + 1), np.float32)
     for speaker in np.unique(passes.features.speaker):
-        if (matrix := found.get(speakers[speaker])) is None or matrix.shape != transforms.shape[1:]:
-            raise InputError(
-                f"{table} has no {dim} x {dim + 1} matrix for speaker '{speakers[speaker]}'; "
-                "make it with `seqkit transform fmllr` on this data and model"
-            )
-        transforms[speaker] = matrix
+        transforms[speaker] = transform_of(speakers[speaker])
     passes.use(model.front_end, transforms)

@@ -51,25 +51,13 @@ class Passes:
         self.folders = Folders(folder / "none", folder / "none", folder / "none")
         self._front_end: FrontEnd | None = None
 
-        first, speaker = offsets(features.frames), features.speaker
+        first = offsets(features.frames)
         middles = (first[:-1] + first[1:]) // 2
-        cuts = np.flatnonzero(
-            np.diff(middles * chunk_count(self.frames) // self.frames, prepend=-1, append=-1)
-        ).tolist()
+        chunk_of = middles * chunk_count(self.frames) // self.frames
+        cuts = np.flatnonzero(np.diff(chunk_of, prepend=-1, append=-1)).tolist()
         self._utterances = list(map(range, cuts, cuts[1:]))
         self._chunks = [
-            Chunk(
-                number,
-                first[part.start : part.stop + 1] - first[part.start],
-                speaker[part.start : part.stop],
-                [
-                    int(speaker[cut])
-                    for cut in (part.start, part.stop)
-                    if 0 < cut < len(speaker) and speaker[cut - 1] == speaker[cut]
-                ],
-                transcripts and transcripts.part(part.start, part.stop),
-            )
-            for number, part in enumerate(self._utterances)
+            _chunk(number, part, first, features.speaker, transcripts) for number, part in enumerate(self._utterances)
         ]
 
     def use(self, front_end: FrontEnd, transforms: np.ndarray | None = None) -> None:
@@ -225,6 +213,13 @@ class Passes:
         before, self.folders = self.folders, self.folders._replace(**folders)
         for folder in set(before) - {*self.folders, self.kept}:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _chunk(number: int, part: range, first: np.ndarray, speaker: np.ndarray, transcripts: Transcripts | None) -> Chunk:
+    start, stop = part.start, part.stop
+    shared = [int(speaker[cut]) for cut in (start, stop) if 0 < cut < len(speaker) and speaker[cut - 1] == speaker[cut]]
+    own = None if transcripts is None else transcripts.part(start, stop)
+    return Chunk(number, first[start : stop + 1] - first[start], speaker[start:stop], shared, own)
 
 
 def _speech(model: AcousticModel) -> Speech:

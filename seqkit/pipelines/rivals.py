@@ -99,15 +99,16 @@ def gather(work: Pass, chunk: Chunk) -> Gathered:
     for start, stop, phones, lattice in read_payload(_lattice_file(work.folders, chunk)):
         loglikes = entry_log_likelihoods(work.model, frames[start:stop], lattice.frame, lattice.pdf)
         if work.boost is None:
-            (objective, weight), size = objectives.mpe(lattice, loglikes, work.scale), phones
+            objective, weight = objectives.mpe(lattice, loglikes, work.scale)
+            units += phones
         else:
-            (objective, weight), size = objectives.mmi(lattice, loglikes, work.scale, work.boost), stop - start
-        total, units = total + objective, units + size
+            objective, weight = objectives.mmi(lattice, loglikes, work.scale, work.boost)
+            units += stop - start
+        total += objective
         cells = np.flatnonzero(abs(weight) > _LEAST_OCCUPANCY)
         found.append(Occupancy(lattice.frame[cells] + start, lattice.pdf[cells], weight[cells].astype(np.float32)))
     signed = Occupancy(*map(np.concatenate, zip(*found, strict=True)))
     size_only = signed._replace(weight=abs(signed.weight))
-    sides = (
-        accumulate(work.model, frames, size_only.where(side))[0] for side in (signed.weight > 0, signed.weight < 0)
-    )
-    return Gathered(next(sides), next(sides), total, units)
+    numerator, _ = accumulate(work.model, frames, size_only.where(signed.weight > 0))
+    denominator, _ = accumulate(work.model, frames, size_only.where(signed.weight < 0))
+    return Gathered(numerator, denominator, total, units)

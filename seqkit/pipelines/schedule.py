@@ -131,7 +131,7 @@ class Stage:
             safeguards: dict = {"remove": False} if options.baum_welch else {"smoothing": SMOOTHING}
             model = updates.update(state.model, stats, min_count=3 if iteration == 1 else 10, **safeguards)
             if iteration < schedule.iterations:
-                grown = min(1, (iteration - 1) / max(schedule.growing - 1, 1)) if schedule.growing > 1 else 1
+                grown = min(1, (iteration - 1) / (schedule.growing - 1)) if schedule.growing > 1 else 1
                 size = round(model.pdfs + grown * max(gaussians - model.pdfs, 0))
                 model = updates.mix_up(model, size, np.random.default_rng([options.seed, iteration]))
             if iteration % 5 == 0 or iteration == schedule.iterations:

@@ -15,7 +15,7 @@ from seqkit.pipelines.combination import recogniser_for
 from seqkit.pipelines.decoding import Hypothesis, Recogniser
 from seqkit.pipelines.shards import Shards
 from seqkit.pipelines.streams import read_streams
-from seqkit.search.ctc import read_tokens
+from seqkit.search.ctc import read_ctc_tokens
 from seqkit.search.decoder import SearchOptions
 
 
@@ -74,7 +74,7 @@ class Transcriber:
         frame_shift: float | None = None,
     ) -> None:
         """Decode a CTC model's output, whose columns the file `tokens` names."""
-        names, tally = read_tokens(tokens), Tally(self.max_skipped)
+        names, tally = read_ctc_tokens(tokens), Tally(self.max_skipped)
         weights, options = outside.CTC_WEIGHTS._replace(**self.weights), outside.CTC_OPTIONS._replace(**self.search)
         lexicon, lm = read_lexicon(self.lexicon), read_ngram(self.lm)
         recogniser = outside.ctc_recogniser(names, lexicon, lm, weights, options, blank)

@@ -49,6 +49,7 @@ class SegmentScorer:
                 total = table[path.rows, [index.get(phone, -1) for phone in path.phones]].sum()
                 scores[path.words] = total, len(path.rows), path.loglike
                 self._strangers.update(set(path.phones) - index.keys())
+            # For those with no alignment: the lowest total with its number of segments, and the lowest log-likelihood.
             worst = (*min(scores.values())[:2], min(own[2] for own in scores.values())) if scores else (0, 0, 0)
             self._scores.update({(path.key, path.words): scores.get(path.words, worst) for path in paths})
             self._unaligned += len(paths) - len(scores)

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _HTK_MARKS = {"<s>", "</s>", "!ENTER", "!EXIT", "!NULL", "SENT-START", "SENT-END", "!SENT_START", "!SENT_END"}
 _WORDS_FILE = re.compile(r"words[-_]text|words|text")
+_KALDI_KEY = re.compile(r"\S+-\d+( |$|\t(?!\d+\t))")  # such as utt-1, unless a cell with a rank follows it
+_KALDI_ARC = re.compile(r"\d+(\s+\d+\s+\S+(\s.*)?|\s+\S+,.*)?")  # or a final state, with or without its weight
 _COST_FILES = {
     "acoustic": ("ac_cost", "ac-cost", "acoustic_cost", "acoustic-cost", "acwt"),
     "lm": ("lm_cost", "lm-cost", "graph_cost", "graph-cost", "lmwt.withlm", "lmwt"),
@@ -90,8 +92,8 @@ def _pieces(file: IO[bytes], path: str, kaldi: KaldiFiles) -> Iterator[Piece]:
     lines = decode_lines(chain(head, file), name)
     if seen[:1] == [mlf.HEADER]:
         return _grouped(Layout.of(["score"]), _htk_rows(lines, name))
-    if seen and re.match(r"\S+-\d+( |$|\t(?!\d+\t))", seen[0]):
-        if len(seen[0].split()) == 1 and re.fullmatch(r"\d+(\s+\d+\s+\S+(\s.*)?|\s+\S+,.*)?", "".join(seen[1:])):
+    if seen and _KALDI_KEY.match(seen[0]):
+        if len(seen[0].split()) == 1 and _KALDI_ARC.fullmatch("".join(seen[1:])):
             return _grouped(Layout.of(list(_COST_FILES)), _lattice_rows(chain(head, file), name, kaldi))
         costs = {column: found for column in _COST_FILES if (found := getattr(kaldi, column) or _beside(path, column))}
         if not costs:

@@ -46,7 +46,7 @@ def rover(
     return {key: vote(slots, voting) for key, slots in aligned.items()}
 
 
-def read_systems(paths: Sequence[AnyPath]) -> list[dict[Channel, list[TimedWord]]]:
+def read_ctms(paths: Sequence[AnyPath]) -> list[dict[Channel, list[TimedWord]]]:
     """The words of each CTM file, by recording and channel as the earliest file names them."""
     systems: list[dict[Channel, list[TimedWord]]] = []
     known: dict[Channel, None] = {}
@@ -69,7 +69,7 @@ def read_systems(paths: Sequence[AnyPath]) -> list[dict[Channel, list[TimedWord]
 
 
 def write_combined(out: AnyPath, combined: Mapping[Channel, list[TimedWord]], *, text: bool = False) -> None:
-    """Write what `rover` made of `read_systems`, as CTM or as Kaldi's `text`."""
+    """Write what `rover` made of `read_ctms`, as CTM or as Kaldi's `text`."""
     if not text:
         write_lines(out, (line for (key, side), words in combined.items() for line in ctm_lines(key, words, side)))
     elif len({key for key, _ in combined}) < len(combined):

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.acoustic.adaptation import open_transforms
 from seqkit.acoustic.model import AcousticModel
 from seqkit.errors import InputError, Tally
 from seqkit.features.matrices import apply_transform
 from seqkit.frontend.inputs import FeatureSet
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.nbest import read_nbest
-from seqkit.io.tables import open_lookup, write_table
+from seqkit.io.tables import write_table
 from seqkit.native.threads import ordered_map
 from seqkit.rescoring.segments import Path, Segmenter, imposed, segment_vectors, wrong_segments
 
@@ -45,17 +46,11 @@ def read_hypotheses(path: AnyPath) -> dict[str, list[str]]:
 
 def input_of(model: AcousticModel, features: FeatureSet, transforms: str | None) -> Callable[[int], np.ndarray]:
     """From an utterance's number to the frames that the model sees, adapted by its speaker's matrix in a table."""
-    if model.unadapted and not transforms:
-        raise InputError("this model expects adapted features; pass --transforms, from `seqkit transform fmllr`")
-    table, dim = open_lookup(transforms, "matrix") if transforms else None, model.front_end.dim
+    transform_of = open_transforms(model, transforms)
 
     def frames(index: int) -> np.ndarray:
         prepared, speaker = features.prepared(index, model.front_end), features.speakers[features.speaker[index]]
-        if table is None:
-            return prepared
-        if (matrix := table.get(speaker)) is None or matrix.shape != (dim, dim + 1):
-            raise InputError(f"{transforms} has no {dim} x {dim + 1} matrix for speaker '{speaker}'")
-        return apply_transform(prepared, matrix)
+        return apply_transform(prepared, transform_of(speaker)) if transform_of else prepared
 
     return frames
 

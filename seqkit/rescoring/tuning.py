@@ -13,7 +13,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.ragged import offsets
-from seqkit.rescoring.choosing import Judged
+from seqkit.rescoring.judging import Judged
 from seqkit.rescoring.weights import features
 
 log = logging.getLogger(__name__)

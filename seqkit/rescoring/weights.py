@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -26,10 +27,10 @@ def read_weights(spec: AnyPath) -> dict[str, float]:
         entries = [(f"{display_name(spec)}:{number}", line) for number, line in read_lines(spec) if line[0] != "#"]
     weights: dict[str, float] = {}
     for where, text in entries:
-        try:
-            name, value = (match := _ENTRY.fullmatch(text))[1], float(match[2])  # type: ignore[index]
-        except (TypeError, ValueError):
-            value = math.nan
+        name, value = "", math.nan
+        if match := _ENTRY.fullmatch(text):
+            with suppress(ValueError):
+                name, value = match[1], float(match[2])
         if not abs(value) < 1e100:
             raise InputError(f"{where}: expected a column's name and its weight, such as `lm 0.3`; found `{text[:80]}`")
         if name in weights:

@@ -49,7 +49,7 @@ class CtcTokens(NamedTuple):
         return hmms
 
 
-def read_tokens(path: AnyPath) -> list[str]:
+def read_ctc_tokens(path: AnyPath) -> list[str]:
     """A CTC model's tokens in the order of its columns: one a line, `token number` lines, or a vocab.json."""
     name, lines = display_name(path), [line for _, line in read_lines(path)]
     try:

@@ -95,10 +95,11 @@ def reference_of(entry: Entry, references: Mapping[str, Sequence[str]]) -> Seque
 
 def oracle_words(entry: Entry, reference: Sequence[str]) -> list[str]:
     from seqkit.corpus.lexicon import Spellings
+    from seqkit.corpus.lexicon_text import SENTENCE_MARKS
     from seqkit.search.oracle import oracle_path
 
     find = Spellings(entry.words).find
-    ids = [-2 if (found := find(word)) is None else found for word in reference if word not in ("<s>", "</s>")]
+    ids = [-2 if (found := find(word)) is None else found for word in reference if word not in SENTENCE_MARKS]
     return spell(entry.lattice.word[oracle_path(entry.lattice, entry.weights, np.array(ids))], entry.words)
 
 

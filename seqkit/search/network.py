@@ -76,12 +76,10 @@ def _shared_words(lexicon: Lexicon, lm: NgramModel) -> tuple[np.ndarray, np.ndar
     word = np.array([w for w, entry in enumerate(found) if entry is not None and w != lm.unknown], np.int32)
     spoken, listed = len(lexicon.words) - (lexicon.unknown >= 0), len(lm.words) - 2 - (lm.unknown >= 0)
     if len(word) < max(MIN_OVERLAP * min(spoken, listed), 1):
-        examples = (", ".join(words[len(words) // 2 :][:5]) for words in (lexicon.words, lm.words))
+        ours, theirs = (", ".join(words[len(words) // 2 :][:5]) for words in (lexicon.words, lm.words))
         raise InputError(
             f"{lexicon.source} ({spoken} words) and the language model ({listed}) have only {len(word)} in common. "
-            "The lexicon has words such as {}, and the model {}. Are they for one language and spelling?".format(
-                *examples
-            )
+            f"The lexicon has words such as {ours}, and the model {theirs}. Are they for one language and spelling?"
         )
     if unlisted := spoken - len({found[w] for w in word.tolist()} - {lexicon.unknown}):
         log.info("%d of the lexicon's %d words are not in the language model, so cannot be output", unlisted, spoken)

@@ -65,7 +65,7 @@ class Tuner:
         grid = grid_around(centre)
         pairs = [(self.references[key], string) for key, found in sweeps.items() for string in found.strings]
         refs, hyps = ({str(i): pair[side] for i, pair in enumerate(pairs)} for side in (0, 1))
-        wrong = word_errors(refs, hyps).counts[:, 1:].sum(axis=1)
+        wrong = word_errors(refs, hyps).each_errors
         errors, offset = np.zeros(grid.shape[:2]), 0
         for found in sweeps.values():
             errors += wrong[offset:][found.chosen].reshape(errors.shape)

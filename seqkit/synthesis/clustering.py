@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit import defaults
-from seqkit.acoustic import tree
+from seqkit.acoustic import growing, tree
 from seqkit.acoustic.tree import Questions
 from seqkit.native.threads import ordered_map
 from seqkit.synthesis.occupancy import Statistics
@@ -78,6 +78,6 @@ def _forest(name: str, stats: Statistics, roots: int, questions: Questions, opti
         # A split pays if it saves more than the description of one more leaf costs (Shinoda and Watanabe, 2000).
         cost = options.mdl_factor * (own.shape[1] - 1) / 2 * math.log(1 + own[under == 0, 0].sum(dtype=np.float64))
         limits = {"leaves": phones, "min_count": MIN_COUNT, "min_gain": max(cost, 1e-3)}
-        return tree.grow(1, under, stats.contexts, own, asked, variance_floor=floor, **limits)[0]
+        return growing.grow(1, under, stats.contexts, own, asked, variance_floor=floor, **limits)[0]
 
     return tree.join(list(ordered_map(grow, range(options.trees * roots))), questions)

@@ -1,7 +1,7 @@
 """One stream of a voice: decision trees from a phone's context to the Gaussian of each of its states.
 
 A stream may have several sets of trees, grown on different samples, and then a state takes the average of their
-leaves (Black and Muthukumar, 2015). Statistics are laid out as in `seqkit.acoustic.tree`.
+leaves (Black and Muthukumar, 2015). Statistics are laid out as in `seqkit.acoustic.growing`.
 """
 
 from typing import NamedTuple

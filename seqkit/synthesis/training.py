@@ -6,7 +6,7 @@ import logging
 import numpy as np
 
 from seqkit import defaults
-from seqkit.acoustic import tree
+from seqkit.acoustic import growing, tree
 from seqkit.errors import InputError
 from seqkit.synthesis import clustering, occupancy
 from seqkit.synthesis.clustering import Clustering
@@ -80,7 +80,7 @@ def _phone_sets(stats: occupancy.Statistics, phones: int) -> np.ndarray:
     by_phone = np.zeros((phones, middles.shape[1]))
     sum_by_leaf(stats.contexts[:, :1], middles, by_phone)
     seen = by_phone[:, 0] > 0
-    found = tree.cluster(by_phone[seen], clustering.variance_floor("spectrum", by_phone))
+    found = growing.cluster(by_phone[seen], clustering.variance_floor("spectrum", by_phone))
     sets = np.zeros((len(found), phones), bool)
     sets[:, seen] = found
     return sets[sets.sum(axis=1) > 1]

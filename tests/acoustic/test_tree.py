@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from seqkit.acoustic import topology, tree, tying
+from seqkit.acoustic import growing, topology, tree, tying
 from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE, SINGLE, UNALIGNED
 
 FLOOR = np.full(2, 1e-6)
@@ -32,7 +32,7 @@ def test_the_first_split_is_the_best_of_all_roots_and_questions(seed):
                 gains[under, asked] = sides[0] + sides[1] - sides[2]
     stats = np.array(list(map(statistics, samples)))
 
-    grown, leaves = tree.grow(2, root, contexts, stats, questions, leaves=3, variance_floor=FLOOR, min_count=15)
+    grown, leaves = growing.grow(2, root, contexts, stats, questions, leaves=3, variance_floor=FLOOR, min_count=15)
 
     under = grown.question.argmax()
     assert gains.get((under, grown.question[under])) == pytest.approx(max(gains.values(), default=None))
@@ -56,7 +56,7 @@ def test_a_multi_space_split_gains_what_voicing_and_voiced_values_gain(seed):
     given = 1, np.zeros(2, int), np.array([[0], [1]]), stats, tree.Questions(np.int32([0]), np.array([[False, True]]))
 
     for least, leaves in ((gain - 1e-6, 2), (gain + 1e-6, 1)):
-        assert tree.grow(*given, leaves=9, variance_floor=FLOOR[:1], min_count=1, min_gain=least)[0].leaves == leaves
+        assert growing.grow(*given, leaves=9, variance_floor=FLOOR[:1], min_count=1, min_gain=least)[0].leaves == leaves
 
 
 def test_joined_trees_answer_as_they_did_alone():
@@ -64,7 +64,9 @@ def test_joined_trees_answer_as_they_did_alone():
     contexts, stats = rng.integers(4, size=(50, 2)), np.array(list(map(statistics, rng.normal(size=(50, 5, 2)))))
     questions = tree.Questions(np.repeat(np.int32([0, 1]), 4), rng.random((8, 4)) < 0.5)
     parts = [
-        tree.grow(1, -rng.integers(2, size=50), contexts, stats, questions, leaves=n, variance_floor=FLOOR, min_count=1)
+        growing.grow(
+            1, -rng.integers(2, size=50), contexts, stats, questions, leaves=n, variance_floor=FLOOR, min_count=1
+        )
         for n in (4, 1, 6)
     ]
 
@@ -80,7 +82,7 @@ def test_clustering_finds_groups_that_sound_alike():
     rng = np.random.default_rng(0)
     stats = np.array([statistics(rng.normal(centre, 1, (200, 2))) for centre in (0, 9, 0.5, 20, 9.5, 0.2)])
 
-    sets = {tuple(np.flatnonzero(members)) for members in tree.cluster(stats, FLOOR)}
+    sets = {tuple(np.flatnonzero(members)) for members in growing.cluster(stats, FLOOR)}
 
     assert {(0, 2, 5), (1, 4), (3,)} <= sets
     assert len(sets) == 10  # each one alone, and every union but the last

@@ -163,7 +163,7 @@ def test_ctc_equals_trying_every_labelling(seed, tmp_path):
 def test_token_lists_in_each_form(text, tmp_path):
     (tmp_path / "tokens").write_text(text, encoding="utf-8")
 
-    assert ctc.read_tokens(tmp_path / "tokens") == ["<pad>", "|", "É"]
+    assert ctc.read_ctc_tokens(tmp_path / "tokens") == ["<pad>", "|", "É"]
 
 
 @pytest.mark.parametrize("text", ["a 0\nb 2\n", "a\na\n", '{"a": "b"}', "a 0\nb\n", ""])
@@ -171,4 +171,4 @@ def test_broken_token_lists_are_refused(text, tmp_path):
     (tmp_path / "tokens").write_text(text)
 
     with pytest.raises(InputError, match="not a list of CTC tokens"):
-        ctc.read_tokens(tmp_path / "tokens")
+        ctc.read_ctc_tokens(tmp_path / "tokens")

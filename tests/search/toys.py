@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from seqkit.acoustic import tree
+from seqkit.acoustic import growing, tree
 from seqkit.acoustic.model import Hmms
 from seqkit.corpus.lexicon import read_lexicon
 from seqkit.lm.ngram import read_ngram
@@ -56,7 +56,7 @@ def random_hmms(rng, phones, leaves):
         np.repeat(np.arange(4, dtype=np.int32), values), np.tile(np.eye(values, dtype=bool), (4, 1))
     )
     options = {"leaves": leaves, "variance_floor": np.ones(1), "min_count": 1}
-    grown, _ = tree.grow(3 * phones, contexts[:, 0], contexts[:, 1:], stats, questions, **options)
+    grown, _ = growing.grow(3 * phones, contexts[:, 0], contexts[:, 1:], stats, questions, **options)
     loop = rng.uniform(0.2, 0.8, grown.leaves)
     context = np.arange(phones, dtype=np.int32) * (grown.leaves > 3 * phones)
     return Hmms(grown, np.log(loop), np.log1p(-loop), context)
