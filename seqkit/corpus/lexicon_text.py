@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input
-from seqkit.io.text import decode_lines, read_lines
+from seqkit.io.text import decode_lines, raw_lines, read_lines
 
 SENTENCE_MARKS = frozenset(("<s>", "</s>"))
 
@@ -50,9 +50,10 @@ def read_pronunciations(path: AnyPath) -> Pronunciations:
     """Read a lexicon file. Raises one `InputError` that lists every bad line."""
     name = display_name(path)
     with open_input(path) as file:
-        if (first := file.readline()).startswith(_FST_MAGIC):
+        lines = raw_lines(file)
+        if (first := next(lines, b"")).startswith(_FST_MAGIC):
             raise InputError(f"{name} is a compiled FST. {_INSTEAD}")
-        numbered = [item for item in decode_lines(chain([first], file), name) if not item[1].startswith(";;;")]
+        numbered = [item for item in decode_lines(chain([first], lines), name) if not item[1].startswith(";;;")]
     rows = [line.split() for _, line in numbered]
     if comments := _comments(rows):
         numbered = [item for index, item in enumerate(numbered) if index not in comments]

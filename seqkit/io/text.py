@@ -1,16 +1,25 @@
 """Lines of UTF-8 text, as editors on any system save them."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
 from seqkit.io.signatures import misplaced
 
+MAX_LINE = 1 << 27  # bytes
+
 
 def read_lines(path: AnyPath) -> Iterator[tuple[int, str]]:
     """The lines of a file or `-` that are not blank, stripped, each with its number from 1."""
     with open_input(path) as file:
-        yield from decode_lines(file, display_name(path))
+        yield from decode_lines(raw_lines(file), display_name(path))
+
+
+def raw_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """A stream's lines. One that never ends is cut, so that `decode_line` can refuse it before memory runs out."""
+    return iter(partial(file.readline, MAX_LINE + 1), b"")
 
 
 def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[tuple[int, str]]:
@@ -22,6 +31,8 @@ def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[tuple[int, str]]
 
 def decode_line(raw: bytes, name: str, number: int) -> str:
     """One line, without a byte-order mark (joined files have several) or white space at its ends."""
+    if len(raw) > MAX_LINE:
+        raise InputError(f"{name}:{number}: this line has over {MAX_LINE >> 20} MB; check that the file is text")
     try:
         line = raw.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:

@@ -9,7 +9,7 @@ from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.io.audio import Wave
 from seqkit.io.files import AnyPath, display_name, open_input
 from seqkit.io.tables import read_tokens
-from seqkit.io.text import decode_line
+from seqkit.io.text import decode_line, raw_lines
 from seqkit.native.threads import ordered_map
 from seqkit.synthesis.generation import Controls, generate, state_durations
 from seqkit.synthesis.labels import from_hts, read_hts
@@ -45,7 +45,7 @@ def read_script(voice: Voice, path: AnyPath, tally: Tally, *, prose: bool) -> Sc
     elif prose:
         name = display_name(path)
         with open_input(path) as file:  # blank lines part paragraphs, so they are kept
-            text = "\n".join(decode_line(line, name, number) for number, line in enumerate(file, 1))
+            text = "\n".join(decode_line(line, name, number) for number, line in enumerate(raw_lines(file), 1))
         try:
             yield from ((name, sentence) for sentence in sentences(voice, text))
         except UtteranceError as error:

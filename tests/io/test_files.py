@@ -30,6 +30,12 @@ def test_lines(tmp_path):
         list(read_lines(path))
 
 
+def test_a_line_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr("seqkit.io.text.MAX_LINE", 1 << 20)
+    with pytest.raises(InputError, match="zero:1: this line has over 1 MB"):
+        next(read_lines("/dev/zero"))
+
+
 def test_models_are_checked(tmp_path):
     write_model(path := tmp_path / "m", "toy", 2, {"n": 1}, {"a": np.arange(3.0)})
     assert read_model(path, "toy", 2).array("a", np.float64, 3).tolist() == [0, 1, 2]

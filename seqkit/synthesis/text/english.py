@@ -93,11 +93,13 @@ def _stop(match: Match, sign: re.Pattern = _NEW_SENTENCE) -> str:
     return "." if match[0].endswith(".") and sign.match(match.string, match.end()) else ""
 
 
-def _counted(amount: str, unit: str) -> str:
+def _plural(unit: str) -> str:
     head, space, rest = unit.partition(" ")
-    if amount != "1" and not head.endswith("hertz"):
-        head = _PLURALS.get(head, head + "s")
-    return f"{numbers.number(amount)} {head}{space}{rest}"
+    return unit if head.endswith("hertz") else _PLURALS.get(head, head + "s") + space + rest
+
+
+def _counted(amount: str, unit: str) -> str:
+    return f"{numbers.number(amount)} {unit if amount == '1' else _plural(unit)}"
 
 
 @_rule(r"(?<![\w.-])(?:https?://)?((?:[\w.-]+@)?(?:[\w-]+\.)+(?:com|org|net|edu|gov|io|uk)\b(?:/[\w/.-]*\w)?)", _rules)
@@ -138,7 +140,7 @@ def _initial(match: Match) -> str:
     return spelled(match[0]) + _stop(match, _OPENERS)
 
 
-@_rule(r"\b([A-Z][a-z]+) (?=[IVX]{2}|V\b|I\b)(X{0,3}(?:IX|IV|V?I{0,3}))\b(?!['’][a-z]{1,2}(?<!s))", _rules)
+@_rule(r"\b([A-Z][a-z]+) (?=[IVX]{2}|[IVX]\b)(X{0,3}(?:IX|IV|V?I{0,3}))\b(?!['’][a-z]{1,2}(?<!s))", _rules)
 def _roman(match: Match) -> str:
     if (
         match[1] in ("Chapter", "Part", "War", "Act", "Scene", "Book", "Volume", "Section", "Type", "Class")
@@ -167,7 +169,7 @@ def _price_range(match: Match) -> str:
 def _money(match: Match) -> str:
     (unit, small), (whole, _, cents) = _MONEY[match[1]], match[2].partition(".")
     if scale := match[3] or _SCALES.get((match[4] or "").lower()):
-        return f" {numbers.number(match[2])} {scale} {_PLURALS.get(unit, unit + 's')} "
+        return f" {numbers.number(match[2])} {scale} {_plural(unit)} "
     if len(cents) != 2:
         return f" {_counted(match[2], unit)} "
     parts = [_counted(whole or "0", unit)] if whole not in ("", "0") or not int(cents) else []
@@ -197,6 +199,12 @@ def _telephone(match: Match) -> str:
     return match[0] if len(groups) == 2 and groups[1].endswith("00") else ", ".join(map(numbers.digits, groups))
 
 
+@_rule(rf"{_START}(\d\d?):([0-5]\d):([0-5]\d)(?![\d:])")
+def _duration(match: Match) -> str:
+    parts = zip(map(int, match.groups()), ("hour", "minute", "second"), strict=True)
+    return f" {' '.join(_counted(str(count), unit) for count, unit in parts if count) or 'zero'} "
+
+
 @_rule(rf"{_START}(?:([01]?\d|2[0-4]):([0-5]\d)(?![\d:])|(1[0-2]|[1-9])(?= ?[apAP][mM]\b))(?: ?([apAP][mM])\b)?")
 def _time(match: Match) -> str:
     hour, minutes = int(match[1] or match[3]), numbers.pair(int(match[2] or 0))
@@ -210,12 +218,16 @@ def _range(match: Match) -> str:
     return " to "
 
 
-@_rule(rf"(?<![\d/])(?:(\d{{1,3}}) +)?{_START}(\d\d?)/(\d\d?|100)(?![\d/])")
+@_rule(rf"(?<![\d/])(?:(\d{{1,3}}) +)?{_START}(\d\d?)/(\d\d?|100)(?![\d/])(?: ({_any(_UNITS)})(?![\w'’]))?")
 def _fraction(match: Match) -> str:
     if not 0 < int(match[2]) < int(match[3]):
         return match[0]
     said = numbers.fraction(int(match[2]), int(match[3]))
-    return f" {numbers.number(match[1])} and {re.sub('^one (?!e)', 'a ', said)} " if match[1] else f" {said} "
+    unit = _UNITS.get(match[4])
+    if not match[1]:
+        return f" {said} of {'an' if unit in ('hour', 'ounce') else 'a'} {unit} " if unit else f" {said} "
+    said = f"{numbers.number(match[1])} and {re.sub('^one (?!e)', 'a ', said)}"
+    return f" {said} {_plural(unit)} " if unit else f" {said} "
 
 
 @_rule(rf"{_START}({_NUMBER}) ?({_any(_UNITS)})(?![\w'’])(?:\.(?= [a-z]))?")
