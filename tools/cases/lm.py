@@ -38,7 +38,7 @@ INPUTS = {
 }
 TRF = "lm train-trf --num-classes 50 --num-iters 200 @short-text"
 SHARED = {"usual.arpa": "cp @4gram.arpa @@", "trf.mdl": f"seqkit {TRF} @@"}
-KENLM = {"kenlm": "peers/kenlm_score.py @usual.arpa @other-text"}
+KENLM = {"kenlm (Python)": "peers/kenlm_score.py @usual.arpa @other-text"}
 CASES = [
     Case("lm train --order 4 @text out.arpa", "1M words, 4-grams", {"KenLM": "lmplz -o 4 -S 2G -T . <@text >out.arpa"}),
     Case("lm mix --weights 0.5,0.5 @4gram.arpa @other.arpa out.arpa", "two such"),
