@@ -83,11 +83,11 @@ def say(
     Example: echo 'It costs $4.50, Dr. Smith.' | seqkit voice say voice.mdl - hello.wav
     """
     check_outputs(out)
-    from seqkit.io.wave_output import write_waves
+    from seqkit.io.wave_output import is_one_wave, write_waves
     from seqkit.synthesis.speaking import read_script, speak
     from seqkit.synthesis.voice import read_voice
 
-    speaker, prose = read_voice(voice), out == "-" or out.lower().endswith(".wav")
+    speaker, prose = read_voice(voice), is_one_wave(out)
     with write_waves(out) as put, Tally(max_skipped) as tally:
         script = read_script(speaker, text, tally, prose=prose)
         for key, wave in speak(speaker, progress(script, "Speaking"), controls, filter):

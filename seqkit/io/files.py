@@ -23,8 +23,7 @@ def display_name(path: AnyPath) -> str:
 @contextmanager
 def open_input(path: AnyPath) -> Iterator[IO[bytes]]:
     """Open a file or `-` for reading bytes, through gzip if its content is that."""
-    if path == "-":
-        guard.take_stream("input")
+    guard.take_input(path)
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
         guard.note_input(file)
         with _unpacked(file, path) as content:
@@ -113,7 +112,7 @@ def settle(file: IO[bytes]) -> None:
 @contextmanager
 def _open_plain(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
     if path in ("-", "/dev/stdout"):
-        guard.take_stream("output")
+        guard.take_stdout()
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -5,6 +5,7 @@ Only the files that its arguments name are watched. Those that a command keeps i
 
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ Identity = tuple[int, int]  # device and inode, which every path to a file share
 _SPECIFIER = re.compile(r"((?:\w+,)*(?:ark|scp)(?:,\w+)*):")
 _named: Counter[str] = Counter()  # how many arguments name each real path
 _watched: dict[Identity, bool] = {}  # whether each existing file has been read
-_streams: dict[str, bool] = {}  # whether standard input and output have been opened
+_streams: dict[str, bool] = {}  # whether each has been opened; empty while no command runs
 
 
 @contextmanager
@@ -30,7 +31,7 @@ def watching(arguments: Iterable[str]) -> Iterator[None]:
             _named[os.path.realpath(path)] += 1
             if identity := _identity(path):
                 _watched[identity] = False
-    _streams.update(input=False, output=False)
+    _streams["standard output"] = False
     try:
         yield
     finally:
@@ -46,12 +47,16 @@ def note_input(file: IO[bytes]) -> None:
             _watched[identity] = True
 
 
-def take_stream(which: str) -> None:
-    """Standard "input" would be empty for a second reader, and standard "output" would mix two writers."""
-    if _streams.get(which):
-        raise InputError(f"only one {which} can be standard {which}; name files for the others")
+def take_input(path: AnyPath) -> None:
+    """Standard input or a FIFO would be empty for a second reader, or keep it waiting."""
+    if _streams and (path == "-" or _is_fifo(path)):
+        name = "standard input" if path == "-" else os.fspath(path)
+        _take(name, f"{name} can be read only once, and this command needs it twice; save it to a file")
+
+
+def take_stdout() -> None:
     if _streams:
-        _streams[which] = True
+        _take("standard output", "only one output can go to standard output; name files for the others")
 
 
 def may_replace(path: AnyPath) -> None:
@@ -103,6 +108,16 @@ def is_audio(path: AnyPath) -> bool:
         return False
     with open(path, "rb") as file:
         return bool(AUDIO.match(file.read(12)))
+
+
+def _take(stream: str, refusal: str) -> None:
+    if _streams.get(stream):
+        raise InputError(refusal)
+    _streams[stream] = True
+
+
+def _is_fifo(path: AnyPath) -> bool:
+    return stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def _check_place(path: str) -> None:

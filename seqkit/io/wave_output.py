@@ -50,13 +50,17 @@ def unclipped(wave: Wave) -> Wave:
     return Wave(wave.samples * (PEAK / peak), wave.rate) if peak > PEAK else wave
 
 
+def is_one_wave(out: str) -> bool:
+    return is_stream(out) or out.lower().endswith((".wav", ".wav.gz"))
+
+
 @contextmanager
 def write_waves(out: str) -> Iterator[Callable[[str, Wave | SpooledWave], None]]:
     """Gives `put(key, wave)`, for a table such as `ark:-`, one file `x.wav` or a stream, or a folder of KEY.wav."""
     if out.startswith(("ark:", "ark,", "scp:", "scp,")) or out.endswith((".ark", ".scp")):
         with write_table(out) as table:
             yield lambda key, wave: table.__setitem__(key, wave if isinstance(wave, Wave) else wave.wave())
-    elif is_stream(out) or out.lower().endswith((".wav", ".wav.gz")):
+    elif is_one_wave(out):
         held: list[Wave | SpooledWave] = []
 
         def hold(key: str, wave: Wave | SpooledWave) -> None:

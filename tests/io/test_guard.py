@@ -67,7 +67,7 @@ def test_an_earlier_output_is_replaced(seqkit):
 def test_a_standard_stream_serves_once(seqkit, monkeypatch):
     with open("text") as stdin:
         monkeypatch.setattr("sys.stdin", stdin)
-        assert "only one input" in seqkit("score", "wer", "-", "-", status=1).err
+        assert "only once" in seqkit("score", "wer", "-", "-", status=1).err
     assert "only one output" in seqkit("table", "copy", "--write-num-frames=-", "x.ark", "ark,t:-", status=1).err
 
 
