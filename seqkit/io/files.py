@@ -15,6 +15,8 @@ from seqkit.native.locks import lock
 
 AnyPath = str | os.PathLike[str]
 
+_BUFFER = 1 << 18  # bytes: several matrices to each system call
+
 
 def display_name(path: AnyPath) -> str:
     return "standard input" if path == "-" else os.fspath(path)
@@ -128,7 +130,7 @@ def _open_plain(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
 def _replacing(path: AnyPath, outdates: AnyPath | None) -> Iterator[IO[bytes]]:
     target, draft = os.path.realpath(path), draft_of(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    with open(_claim(draft, target), "wb") as file:
+    with open(_claim(draft, target), "wb", buffering=_BUFFER) as file:
         try:
             file.truncate(0)
             with suppress(FileNotFoundError):
