@@ -1,5 +1,6 @@
 """`seqkit lexicon`."""
 
+import random
 from functools import partial
 
 from cases import Case
@@ -16,7 +17,16 @@ def entries(count, inputs, out):
             print(first[0] + second[0], " ".join(first[1:] + second[1:]), sep="\t", file=file)
 
 
-INPUTS = {"lexicon": partial(entries, 5000), "new-words": "cut -f1 @lexicon | rev >@@"}
+def new_words(inputs, out):
+    """The start of one word and the end of another."""
+    words = [
+        line.split()[0] for line in (inputs["corpus"] / "lexicon.txt").read_text().splitlines() if line[0].isalpha()
+    ]
+    pairs = (random.Random(number).sample(words, 2) for number in range(inputs.amount(5000)))
+    out.write_text("".join(f"{a[: len(a) // 2]}{b[len(b) // 2 :]}\n" for a, b in pairs))
+
+
+INPUTS = {"lexicon": partial(entries, 5000), "new-words": new_words}
 SHARED = {
     "g2p.mdl": "seqkit lexicon train-g2p @lexicon @@",
     "g2p.fst": "phonetisaurus train --model @@ @lexicon",

@@ -11,7 +11,11 @@ INPUTS = {
 }
 CASES = [
     Case("nbest import @lists.tsv out", LISTS),
-    Case("nbest score --lm @lm.arpa @lists.tsv out", LISTS, {"kenlm (Python)": "peers/kenlm_nbest.py @lm.arpa @lists.tsv out"}),
+    Case(
+        "nbest score --lm @lm.arpa @lists.tsv out",
+        LISTS,
+        {"kenlm (Python)": "peers/kenlm_nbest.py @lm.arpa @lists.tsv out"},
+    ),
     Case("nbest tune @scored.tsv @eval/text out", LISTS),
     Case("nbest best @lists.tsv out", LISTS),
     Case("nbest oracle @lists.tsv @eval/text", LISTS),
