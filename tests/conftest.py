@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -29,6 +30,30 @@ def kaldi():
     if not shutil.which("copy-feats", path=path):
         pytest.skip("needs Kaldi's programs; set KALDI_BIN to their folder")
     return os.environ | {"PATH": path}
+
+
+@pytest.fixture(scope="session")
+def on_demo_corpus(tmp_path_factory):
+    """Make a demo corpus in a new folder, run some command lines there, and return the folder."""
+    from seqkit.demo.corpus import make_corpus
+
+    def run(*lines, speakers, utterances):
+        folder = tmp_path_factory.mktemp("demo")
+        make_corpus(folder, speakers=speakers, utterances=utterances)
+        with contextlib.chdir(folder):
+            for line in lines:
+                assert main(line.split()) == 0, line
+        return folder
+
+    return run
+
+
+@pytest.fixture
+def beside_trained(trained, tmp_path, monkeypatch):
+    """A folder to write in, where all that the module's fixture `trained` holds has a short name."""
+    for path in trained.iterdir():
+        (tmp_path / path.name).symlink_to(path)
+    monkeypatch.chdir(tmp_path)
 
 
 class Outcome(NamedTuple):

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 from seqkit.acoustic.model import read_acoustic_model, write_acoustic_model
-from seqkit.cli.main import main
-from seqkit.demo import make_corpus
 from seqkit.errors import InputError, Tally
 from seqkit.frontend.inputs import open_features
 from seqkit.io.tables import load_matrix, open_lookup, read_matrices, read_tokens, write_table
@@ -19,19 +17,15 @@ QUICK = ("--num-iters", 8, "--gaussians", 300)
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def trained(on_demo_corpus):
     """Triphones on the MFCC half of warped, pasted features."""
-    folder = tmp_path_factory.mktemp("transform")
-    make_corpus(folder, speakers=8, utterances=12)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        for line in (
-            "transform vtln --kind mfcc+plp train warped",
-            "hmm train-mono --columns 0-12 --num-iters 15 warped lexicon.txt mono.mdl",
-            "hmm train-tied --num-iters 8 --gaussians 300 --leaves 100 warped lexicon.txt mono.mdl tri.mdl",
-        ):
-            assert main(line.split()) == 0
-    return folder
+    return on_demo_corpus(
+        "transform vtln --kind mfcc+plp train warped",
+        "hmm train-mono --columns 0-12 --num-iters 15 warped lexicon.txt mono.mdl",
+        "hmm train-tied --num-iters 8 --gaussians 300 --leaves 100 warped lexicon.txt mono.mdl tri.mdl",
+        speakers=8,
+        utterances=12,
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -9,34 +9,25 @@ import numpy as np
 import pytest
 
 from seqkit.acoustic.model import read_acoustic_model
-from seqkit.cli.main import main
-from seqkit.demo.corpus import make_corpus
 from seqkit.io.tables import read_tokens
 from seqkit.pipelines import discriminative, rivals
 from seqkit.scoring.wer import word_errors
 
 ALL = "--all-parameters"
+pytestmark = pytest.mark.usefixtures("beside_trained")
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def trained(on_demo_corpus):
     """A corpus, two models that are too small to be sure of it, and the adapted one after MMI."""
-    folder = tmp_path_factory.mktemp("trained")
-    make_corpus(folder, speakers=4, utterances=10)
-    data, small = [str(folder / "train"), str(folder / "lexicon.txt")], ["--num-iters", "8", "--gaussians", "100"]
-    mono, sat, mmi = (str(folder / f"{name}.mdl") for name in ("mono", "sat", "mmi"))
-    assert main(["data", "features", data[0], data[0]]) == 0
-    assert main(["hmm", "train-mono", *small, *data, mono]) == 0
-    assert main(["hmm", "train-sat", *small, *data, mono, sat]) == 0
-    assert main(["hmm", "train-mmi", "--num-iters", "2", *data, sat, mmi]) == 0
-    return folder
-
-
-@pytest.fixture(autouse=True)
-def here(trained, tmp_path, monkeypatch):
-    for path in trained.iterdir():
-        (tmp_path / path.name).symlink_to(path)
-    monkeypatch.chdir(tmp_path)
+    return on_demo_corpus(
+        "data features train train",
+        "hmm train-mono --num-iters 8 --gaussians 100 train lexicon.txt mono.mdl",
+        "hmm train-sat --num-iters 8 --gaussians 100 train lexicon.txt mono.mdl sat.mdl",
+        "hmm train-mmi --num-iters 2 train lexicon.txt sat.mdl mmi.mdl",
+        speakers=4,
+        utterances=10,
+    )
 
 
 def mmi_again(seqkit, *options, data="train", status=0):

@@ -10,8 +10,6 @@ import pytest
 
 from seqkit.acoustic.hybrid import SCALE
 from seqkit.acoustic.systems import read_systems, write_systems
-from seqkit.cli.main import main
-from seqkit.demo.corpus import make_corpus
 from seqkit.io.models import read_model, write_model
 from seqkit.io.tables import read_matrices, read_tokens, write_table
 from seqkit.pipelines import workspace
@@ -24,30 +22,23 @@ WORDS = ("lexicon.txt", "lm.arpa")
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("neural")
-    make_corpus(folder, speakers=6, utterances=10)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        for command in (
-            "data features train train dev dev",
-            "hmm train-mono --num-iters 12 train lexicon.txt mono.mdl",
-            "hmm train-sat --num-iters 4 train lexicon.txt mono.mdl sat.mdl",
-            f"hmm train-net {SMALL} train lexicon.txt sat.mdl hybrid.mdl",
-            f"hmm train-net {SMALL} --no-adapt --kind lcrc train lexicon.txt sat.mdl net.mdl",
-            "feats tandem --append --dim 10 net.mdl train wide",
-            "hmm train-lda --num-iters 4 --splice 1 --dim 24 wide lexicon.txt sat.mdl tandem.mdl",
-        ):
-            assert main(command.split()) == 0
-    return folder
+def trained(on_demo_corpus):
+    return on_demo_corpus(
+        "data features train train dev dev",
+        "hmm train-mono --num-iters 12 train lexicon.txt mono.mdl",
+        "hmm train-sat --num-iters 4 train lexicon.txt mono.mdl sat.mdl",
+        f"hmm train-net {SMALL} train lexicon.txt sat.mdl hybrid.mdl",
+        f"hmm train-net {SMALL} --no-adapt --kind lcrc train lexicon.txt sat.mdl net.mdl",
+        "feats tandem --append --dim 10 net.mdl train wide",
+        "hmm train-lda --num-iters 4 --splice 1 --dim 24 wide lexicon.txt sat.mdl tandem.mdl",
+        speakers=6,
+        utterances=10,
+    )
 
 
 @pytest.fixture(autouse=True)
-def here(trained, tmp_path, monkeypatch):
-    """A folder to write in, where all that `trained` holds has a short name. PyTorch is there only on request."""
-    for path in trained.iterdir():
-        (tmp_path / path.name).symlink_to(path)
-    monkeypatch.chdir(tmp_path)
+def here(beside_trained, monkeypatch):
+    """PyTorch is there only on request."""
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "torch", None)
         yield patch
@@ -176,7 +167,7 @@ def test_two_systems_outvote_the_first(seqkit, jobs):
         ("feats tandem hybrid.mdl dev no", "--no-adapt"),
         ("feats tandem --dim 99 net.mdl dev no", "only 23 directions"),
         ("feats tandem --append net.mdl dev/feats.scp no", "needs a data directory"),
-        ("feats tandem --append net.mdl dev dev", "choose another OUT"),
+        ("feats tandem --append net.mdl dev dev", "would be overwritten"),
         ("feats tandem --append net.mdl dev train", "its tables would be lost"),
         ("hmm train-sat wide lexicon.txt sat.mdl no", "they have a tandem stream"),
         ("decode --gmm-weight 0.5 sat.mdl lexicon.txt lm.arpa dev no", "has no network"),

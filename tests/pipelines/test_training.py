@@ -23,6 +23,7 @@ from seqkit.scoring.wer import word_errors
 
 QUICK = ("--num-iters", 12)
 LADDER = {"mono": "train-mono", "tri": "train-tied", "lda": "train-lda", "sat": "train-sat"}
+pytestmark = pytest.mark.usefixtures("beside_trained")
 
 
 @pytest.fixture(scope="module")
@@ -37,14 +38,6 @@ def trained(tmp_path_factory):
         assert main(["hmm", verb, *map(str, arguments)]) == 0
         previous = arguments[-1:]
     return folder
-
-
-@pytest.fixture(autouse=True)
-def here(trained, tmp_path, monkeypatch):
-    """A folder to write in, where all that `trained` holds has a short name."""
-    for path in trained.iterdir():
-        (tmp_path / path.name).symlink_to(path)
-    monkeypatch.chdir(tmp_path)
 
 
 def wer(hypotheses, part="test"):
