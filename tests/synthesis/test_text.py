@@ -56,7 +56,7 @@ def spoken(reader, text):
     $1, $2.50, £0.01, €3m > one dollar, two dollars and fifty cents, one penny, three million euros
     $1.5 billion > one point five billion dollars
     $5-10, £2–£3 million, $.50 > five to ten dollars, two to three million pounds, fifty cents
-    Chapter X took 1:30:15 > Chapter ten took one hour thirty minutes fifteen seconds
+    Chapter X took 1:30:15 > chapter ten took one hour thirty minutes fifteen seconds
     3/4 km and 1 1/2 lb > three quarters of a kilometer and one and a half pounds
     5% & 1 kg + 6 ft at 20°C > five percent and one kilogram plus six feet at twenty degrees celsius
     3/4, 1½ and 10-12 > three quarters, one and a half and ten to twelve
