@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from seqkit.errors import InputError
+from seqkit.errors import InputError, UtteranceError
 from seqkit.io import mlf
 from seqkit.io.files import AnyPath, display_name, open_input, open_output
 from seqkit.io.kaldi_lattice import read_symbols
@@ -160,7 +160,10 @@ def _lattice_rows(lines: Iterable[bytes], name: str, kaldi: KaldiFiles) -> Itera
     from seqkit.search.lattice_table import put_in_order
 
     for graph in read_kaldi(lines, name, read_symbols(kaldi.words) if kaldi.words else None, 0.01):
-        lattice = put_in_order(graph)
+        try:
+            lattice = put_in_order(graph)
+        except UtteranceError as error:
+            raise InputError(f"{name}: '{graph.key}': {error}; is this the output of lattice-to-nbest?") from None
         path = best_path(lattice, Weights())
         if len(set(lattice.source.tolist())) < len(lattice.source):
             raise InputError(f"{name}: '{graph.key}' has several paths; list them with `seqkit lattice nbest`")

@@ -186,3 +186,8 @@ def test_the_recipe():
     results = table(Path("my work/results.tsv").read_text())
     rates = {stage: wer for stage, wer in zip(results["stage"], results["wer"], strict=True) if wer}
     assert (rates, second.returncode, second.stderr) == ({"first_dev": "66.67", "best_dev": "0.00"}, 0, "")
+
+
+def test_an_empty_lattice_among_linear_ones_is_named(seqkit, tmp_path):
+    (tmp_path / "nbest.txt").write_text("u-1 \n0 1 a 1,2,1_1\n1\n\nu-2 \n\n")
+    assert "nbest.txt: 'u-2': its lattice is empty" in seqkit("nbest", "import", tmp_path / "nbest.txt", status=1).err
