@@ -22,11 +22,11 @@ def clouds(count, inputs, out):
 def training(scheme, variant):
     peers = {"scikit-learn": f"peers/sklearn_svm.py {scheme} @examples.csv out"}
     return Case(
-        f"classify train --scheme {scheme} @examples.csv out", "2,000 of 10 classes", peers, variant, wraps=True
+        f"classify train --scheme {scheme} @examples.csv out", "1,000 of 10 classes", peers, variant, wraps=True
     )
 
 
-INPUTS = {"examples.csv": partial(clouds, 2000), "new.csv": partial(clouds, 10_000)}
+INPUTS = {"examples.csv": partial(clouds, 1000), "new.csv": partial(clouds, 10_000)}
 SHARED = {
     "svm.mdl": "seqkit classify train --scheme one-against-one @examples.csv @@",
     "svm.pickle": "peers/sklearn_svm.py one-against-one @examples.csv @@",
