@@ -37,7 +37,8 @@ def read_column(path: AnyPath, column: str, bins: Bins | None = None) -> Sequenc
     if not sheet.header and len(cells) > 1 and not cells[0].isdecimal() and cells[0] not in cells[1:]:
         log.info("%s: '%s' never comes again, so it is taken for the column's name", sheet.name, cells[0])
         sheet, cells = sheet.subset(np.arange(1, len(cells))), cells[1:]
-    return Sequences.of(_runs(sheet, cells[cells != ""], cells != ""))
+    present = sheet.present([index], words=True)
+    return Sequences.of(_runs(sheet, cells[present], present))
 
 
 def _runs(sheet: Sheet, values: np.ndarray, present: np.ndarray) -> list[np.ndarray]:

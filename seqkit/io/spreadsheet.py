@@ -18,11 +18,16 @@ from seqkit.io.signatures import AUDIO, MODEL, misplaced
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+−]?\d+)?%?")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf", "--undefined--"))
+_ALSO_SYMBOLS = frozenset(("none", "?", "-"))
 _SUMMARIES = frozenset(("total", "totals", "grand total", "sum", "mean", "average"))
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _RANGE = re.compile(r"(\d{1,9}) *- *(\d{1,9})?")
 _RARE = 5  # times rarer than a label that is spelt almost alike
 _LEAVE_OUT = "Mend or remove the row, or leave the column out with --columns."
+
+
+class UnevenRowsError(InputError):
+    """For a caller who knows what else such a file may be."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,16 @@ class Sheet:
     def first_named(self, names: Iterable[str]) -> int | None:
         return next((column for column in map(self.named, names) if column is not None), None)
 
-    def present(self, columns: Sequence[int]) -> np.ndarray:
-        """(rows,) whether a row has a value in all these columns, and no blank, NA or the like."""
-        found = np.ones(len(self.rows), bool)
+    def present(self, columns: Sequence[int], *, words: bool = False) -> np.ndarray:
+        """(rows,) whether a row has a value in all these columns, and no blank, NA or the like.
+
+        In columns of `words`, such marks as `none` and `-` are values too.
+        """
+        found, missing = np.ones(len(self.rows), bool), _MISSING - _ALSO_SYMBOLS if words else _MISSING
         for column in columns:
             cells = [row[column] for row in self.rows]
             marks = {cell for cell in cells if not cell[-1:].isdigit()}
-            if marks := {mark for mark in marks if _folded(mark) in _MISSING and "inf" not in _folded(mark)}:
+            if marks := {mark for mark in marks if _folded(mark) in missing and "inf" not in _folded(mark)}:
                 found &= [cell not in marks for cell in cells]
         return found
 
@@ -142,7 +150,7 @@ def parse_sheet(text: str, name: str, header: bool | None = None, titles: Iterab
     width = _filled(numbered[0][1]) if header else usual
     for line, row in numbered:
         if _filled(row) > width or len(row) < width:
-            raise InputError(
+            raise UnevenRowsError(
                 f"{name}:{line}: this row has {_filled(row)} cells, but {'the header has' if header else 'most have'} "
                 f"{width}. A cell with the separator in it needs quotes."
             )

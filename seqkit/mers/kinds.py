@@ -110,19 +110,23 @@ def _open_series(path: AnyPath, options: Options) -> Problem:
     from seqkit.mers.hidden import HiddenProblem
     from seqkit.mers.intermediate import IntermediateProblem
     from seqkit.series.classes import SeriesClassifier
-    from seqkit.series.files import load
+    from seqkit.series.files import load, members
 
     kinds: dict[str, Callable[[Any, Options], Problem]] = dict.fromkeys(("hmm", "hsmm", "ar-hmm"), HiddenProblem)
     kinds |= {"ar": AutoregressiveProblem, "intermediate": IntermediateProblem}
 
-    def posed(model: Any) -> Problem:
-        if model.kind not in kinds:
-            raise _refusal(display_name(path), model.kind)
-        return kinds[model.kind](model, options)
-
-    if isinstance(found := load(path), SeriesClassifier):
-        return ClassesProblem({name: posed(model) for name, model in found.models.items()})
-    return posed(found)
+    found = load(path)
+    if (kind := members(found)[0].kind) not in kinds:
+        raise _refusal(display_name(path), kind)
+    if not isinstance(found, SeriesClassifier):
+        return kinds[kind](found, options)
+    problems = {}
+    for name, model in found.models.items():
+        try:
+            problems[name] = kinds[kind](model, options)
+        except InputError as error:
+            raise InputError(f"class '{name}': {error}") from None
+    return ClassesProblem(problems)
 
 
 def _refusal(name: str, kind: str) -> InputError:

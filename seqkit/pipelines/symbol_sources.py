@@ -24,6 +24,6 @@ def read_symbol_source(path: str) -> storage.Model | Process:
     hmm: Any = files.load(path)
     if getattr(hmm, "kind", None) != "hmm" or hmm.emission != "discrete":
         raise InputError(f"{name} is no discrete HMM; of the series models, only that kind emits symbols")
-    return Process.from_hmm(
-        Alphabet.of([f"{symbol:.15g}" for symbol in hmm.symbols]), hmm.transitions, hmm.probabilities
-    )
+    words = hmm.notes.get("symbols")
+    names = [words[int(symbol)] if words else f"{symbol:.15g}" for symbol in hmm.symbols]
+    return Process.from_hmm(Alphabet.of(["_".join(one.split()) for one in names]), hmm.transitions, hmm.probabilities)

@@ -42,6 +42,9 @@ def load(path: AnyPath) -> SeriesModel | SeriesClassifier:
         arrays = within(str(number), file.arrays)
         vars(model).update({name: arrays[name] for name in model.shapes()})
         model.check()
+        words, codes = model.notes.get("symbols"), getattr(model, "symbols", [-1])
+        if words and not (len(set(words)) == len(words) and np.isin(codes, np.arange(len(words))).all()):
+            raise ValueError("its words do not fit its symbols")
         return model
 
     with file.parsing():

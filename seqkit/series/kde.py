@@ -89,9 +89,9 @@ class KDEMM(_KernelModel):
         self.bandwidths = self._training.rule_of_thumb()
 
     def _improve(self, data: Sequences) -> float:
-        trained = kde_training.optimise(self._take_training(), self, self.weights, self.bandwidths)
-        self.bandwidths, _, self.history = trained
-        return self.history[-1]
+        self.bandwidths, _, history = kde_training.optimise(self._take_training(), self, self.weights, self.bandwidths)
+        self.history = history[1:]
+        return history[-1]
 
     def _score(self, data: Sequences) -> np.ndarray:
         loglikes = np.where(data.position >= self.order, self._scorer(data)(0, len(data.values))[0], 0)
@@ -131,5 +131,6 @@ class KDEHMM(KdeHmmOptions, _KernelModel, HiddenModel):
 
     def _improve(self, data: Sequences) -> float:
         trained = kde_training.optimise(self._take_training(), self, self.weights, self.bandwidths, self.chain)
-        self.bandwidths, self.transitions, self.history = trained
-        return self.history[-1]
+        self.bandwidths, self.transitions, history = trained
+        self.history = history[1:]
+        return history[-1]

@@ -5,6 +5,8 @@ blank line.
 """
 
 import logging
+import re
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ import numpy as np
 from seqkit.classifiers.inputs import LABEL_TITLES, layout_of, recorded_columns
 from seqkit.errors import InputError
 from seqkit.io.long_sheets import read_long_sheet
-from seqkit.io.spreadsheet import Sheet, read_sheet
+from seqkit.io.spreadsheet import Sheet, UnevenRowsError, read_sheet
 from seqkit.series import clocks
 from seqkit.series.data import Data, Reading, encode_words
 from seqkit.series.sequences import as_sequences
@@ -20,10 +22,15 @@ from seqkit.series.sequences import as_sequences
 log = logging.getLogger(__name__)
 
 _TITLES = {"label": LABEL_TITLES, "group": (), "sequence": ("sequence", "sequence_id"), "time": ()}
+_NUMBER = re.compile(r"[-+]?[.,]?\d")  # how one begins
+_LONGEST_SYMBOL = 15  # characters. A longer number would lose digits as a float
 
 
 def read_rows(path: str, reading: Reading) -> Data:
-    sheet = _open(path, reading)
+    try:
+        sheet = _open(path, reading)
+    except UnevenRowsError as error:
+        raise InputError(f"{error} If each line is a sequence, put a key first on each and give ark:{path}") from None
     roles = {role: _role(sheet, role, reading) for role in _TITLES}
     names, order, within = _by_sequence(sheet, [roles["group"], roles["sequence"]])
     features, timing = _features(sheet, roles, reading, order, within)
@@ -31,7 +38,8 @@ def read_rows(path: str, reading: Reading) -> Data:
     notes |= {f"{role}_column": layout_of(sheet, [column]) for role, column in roles.items() if column is not None}
 
     order, gaps = _in_time(sheet, timing, reading, order, within)
-    present = sheet.present(features)[order]
+    worded = reading.discrete and len(features) == 1 and _holds_words(sheet, features[0], reading)
+    present = sheet.present(features, words=worded)[order]
     if not present.all():
         line = sheet.lines[order[present.argmin()]]
         log.warning(
@@ -46,7 +54,11 @@ def read_rows(path: str, reading: Reading) -> Data:
     kept = _long_enough(sheet, order, piece, present, reading)
     firsts = kept[np.diff(piece[kept], prepend=-1) > 0]
     lengths = np.unique(piece[kept], return_counts=True)[1]
-    values = _values(sheet.subset(order[kept]), features, reading, notes)
+    used = sheet.subset(order[kept])
+    if worded:
+        values = encode_words([row[features[0]].strip() for row in used.rows], reading, notes)
+    else:
+        values = used.numbers(features)
     keys = _keys(None if names is None else names[order[firsts]].tolist(), unit[firsts].tolist())
     classes = None if labels is None else labels[firsts].tolist()
     return Data(as_sequences(values, lengths), keys, classes, notes, order[kept], len(sheet.rows))
@@ -171,12 +183,17 @@ def _long_enough(
     return kept
 
 
-def _values(sheet: Sheet, features: list[int], reading: Reading, notes: dict[str, Any]) -> np.ndarray:
-    if reading.discrete and len(features) == 1:
-        words = [row[features[0]].strip() for row in sheet.rows]
-        if "symbols" in (reading.notes or ()) or any(word[0].isalpha() for word in set(words)):
-            return encode_words(words, reading, notes)
-    return sheet.numbers(features)
+def _holds_words(sheet: Sheet, column: int, reading: Reading) -> bool:
+    """Whether the symbols in a column are words, and not numbers."""
+    if reading.notes is not None:
+        return "symbols" in reading.notes
+    cells = {row[column].strip() for row in compress(sheet.rows, sheet.present([column]))}
+    if len(cells) > len(sheet.rows) / 2 and max(map(len, cells)) > _LONGEST_SYMBOL:
+        raise InputError(
+            f"{sheet.name}: each row is read as one symbol, but these are long and seldom come again. If each is a "
+            "sequence of characters, put one character on each line, and a blank line between sequences."
+        )
+    return not all(map(_NUMBER.match, cells))
 
 
 def _keys(names: list[str] | None, units: list[int]) -> list[str]:

@@ -124,11 +124,16 @@ def draw(
             for key, path in zip(paths.keys, paths.sequences.split(), strict=True)
             for number in range(count)
         }
+    too_many = InputError(f"that would be more than {MAX_LENGTH} samples in all; lower --count or --length")
     if len(plans) * (length or 1) > MAX_LENGTH:
-        raise InputError(f"that would be more than {MAX_LENGTH} samples in all; lower --count or --length")
-    # The first has the seed itself, as in Python, and no other shares its numbers with any of another seed.
-    drawn = {key: model.sample(length, seed=seed + (n << 64), **own) for n, (key, own) in enumerate(plans.items())}
-    return {key: values for key, (values, _) in drawn.items()}, {key: states for key, (_, states) in drawn.items()}
+        raise too_many
+    values, states, total = {}, {}, 0
+    for number, (key, own) in enumerate(plans.items()):
+        # The first has the seed itself, as in Python, and no other shares its numbers with any of another seed.
+        values[key], states[key] = model.sample(length, seed=seed + (number << 64), **own)
+        if (total := total + len(values[key])) > MAX_LENGTH:  # where the model or the paths choose the lengths
+            raise too_many
+    return values, states
 
 
 def write_scores(path: str, scores: Scores, model: Model) -> None:

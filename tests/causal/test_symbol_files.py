@@ -75,6 +75,7 @@ def test_numbers_in_a_row_or_a_column(saved, text):
         ("day,sky\n1,sun\n2,light rain\n3,\n4,sun\n", "Sky"),
         ("day;sky\r\n1;sun\r\n2;light rain\r\n3;\r\n4;sun", "2"),
         ("1,sun\n2,light rain\n3,\n4,sun\n", "2"),
+        ("1,sun\n2,light rain\n3,NA\n4,sun\n", "2"),
     ],
 )
 def test_a_column_of_symbols(saved, text, column):

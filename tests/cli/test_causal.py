@@ -105,3 +105,9 @@ def test_a_column_of_a_spreadsheet(seqkit, even, column, options):
     figures = json.loads(seqkit("causal", "score", "--json", "--column", column, "m", "days.csv").out)
     assert figures["symbols"] == 400
     assert figures["bits_per_symbol"] < 0.05
+
+
+def test_a_discrete_hmm_keeps_its_words(seqkit, tmp_path):
+    (tmp_path / "sky").write_text("sun\nsun\nrain\n" * 30)
+    seqkit("series", "train", "--emission", "discrete", "--states", 2, tmp_path / "sky", tmp_path / "m")
+    assert set(seqkit("causal", "sample", tmp_path / "m").out.split()) == {"sun", "rain"}

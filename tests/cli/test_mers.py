@@ -167,3 +167,9 @@ def test_sentences_of_one_length_from_a_simplified_model(mers, seqkit, tmp_path)
     assert figures["words_per_sentence_after"] < figures["words_per_sentence_before"]
     lines = seqkit("lm", "sample", "--length", 12, "--count", 5, "out.bin").out.splitlines()
     assert [len(line.split()) for line in lines] == [12] * 5
+
+
+def test_the_class_that_cannot_be_simplified_is_named(mers):
+    values = np.random.default_rng(0).normal(size=120) + np.append(np.zeros(60), 1.2 ** np.arange(60))
+    series.SeriesClassifier.fit(series.AR(order=1), values, [60, 60], ["calm", "wild"]).save("in")
+    assert "class 'wild': the AR model is unstable" in mers("simplify --alpha 2 in out", status=1)

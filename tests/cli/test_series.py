@@ -110,3 +110,15 @@ def test_mistakes_are_named_and_leave_nothing(seqkit, tmp_path, line, status, me
     seqkit("series", "train", "--kind=ar", "levels.txt", "model")
     assert message in seqkit("series", *line.split(), status=status).err
     assert not list(tmp_path.glob("*new*"))
+
+
+def test_samples_are_limited_also_where_the_model_chooses_their_length(seqkit, monkeypatch):
+    monkeypatch.setattr("seqkit.series.tasks.MAX_LENGTH", 2500)
+    seqkit("series", "train", "--kind", "ar", "levels.txt", "model")
+    assert "lower --count" in seqkit("series", "sample", "--count", 3, "model", status=1).err
+
+
+@pytest.mark.parametrize("kind", ["hmm", "kde-mm", "kde-hmm"])
+def test_no_more_iterations_are_reported_than_were_allowed(seqkit, kind):
+    trained = seqkit("series", "train", "--json", "--kind", kind, "--num-iters", 2, "levels.txt", "model")
+    assert json.loads(trained.out)["iterations"] == 2

@@ -127,3 +127,26 @@ def test_a_long_sheet_is_read_as_a_short_one_is(tmp_path_factory, separator, new
             return str(error)
 
     assert outcome(read_long_sheet) == outcome(read_sheet)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("snow none NA none snow", [[1, 0], [0, 1]]),
+        ("+ - NA - +", [[0, 1], [1, 0]]),
+        ("7 3 - 3 7", [[7, 3], [3, 7]]),
+    ],
+)
+def test_a_word_for_nothing_is_a_symbol_among_words(read, cells, expected):
+    assert read(cells.split(), discrete=True) == expected
+
+
+@pytest.mark.parametrize("text", ["abba" * 20, "0110" * 5 + "\n" + "0010" * 6])
+def test_lines_of_characters_are_not_taken_for_single_symbols(read, text):
+    with pytest.raises(InputError, match="one character on each line"):
+        read(text, discrete=True)
+
+
+def test_a_sequence_on_each_line_is_pointed_to_archives(read):
+    with pytest.raises(InputError, match=r"put a key first on each and give ark:.*data"):
+        read("3 1 4 1 5\n9 2 6 5 3\n5 8 9\n")
