@@ -14,7 +14,7 @@ KIND, VERSION = "causal", 1
 Model = Machine | ContextTree
 
 
-def save(model: Model, path: AnyPath) -> None:
+def save(path: AnyPath, model: Model) -> None:
     if isinstance(model, Machine):
         arcs, arrays = model.arcs, model.entries._asdict()
         arrays |= {"probability": model.probability, "visits": model.visits, "unigram": model.unigram}

@@ -82,7 +82,7 @@ def train(
         cutoff=cutoff,
     )
     model = training.train(read_data(symbols, bins, column), Options(kind, max_length, **given))
-    storage.save(model, out)
+    storage.save(out, model)
     if not is_stdout(out):
         sizes = {"alphabet": len(model.alphabet), "max_length": model.max_length}
         unexplained = {name: value for name, value in model.notes.items() if name == "unexplained"}

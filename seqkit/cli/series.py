@@ -75,7 +75,7 @@ def score(
     Example: seqkit series score --json laser.mdl held-out.txt
     """
     from seqkit.io.text import write_lines
-    from seqkit.series import files, inputs, tasks
+    from seqkit.series import files, inputs, tasks, writing
 
     check_outputs(out, scores)
     one_stdout(out, scores, as_json=as_json)
@@ -91,7 +91,7 @@ def score(
     if found.predicted and not (out or found.labels or as_json or scores == "-"):
         out = "-"
     if scores:
-        tasks.write_scores(scores, found, loaded)
+        writing.write_scores(scores, found, loaded)
     if found.predicted and out:
         write_lines(out, map(" ".join, zip(found.keys, found.predicted, strict=True)))
     elif found.predicted and as_json:
@@ -123,7 +123,7 @@ def sample(
 
     Example: seqkit series sample --length 5000 laser.mdl new.txt
     """
-    from seqkit.series import files, inputs, tasks
+    from seqkit.series import files, inputs, tasks, writing
 
     check_outputs(out, write_states)
     one_stdout(out, write_states)
@@ -132,9 +132,9 @@ def sample(
     _refuse_others(choices, chosen.sample, chosen.kind)
     paths = inputs.read_paths(states_from) if states_from else None
     values, taken = tasks.draw(chosen, length, count, seed, paths, choices)
-    tasks.write_samples(out, values, chosen.notes)
+    writing.write_samples(out, values, chosen.notes)
     if write_states:
-        tasks.write_samples(write_states, taken, {})
+        writing.write_samples(write_states, taken, {})
 
 
 @app.command()
@@ -150,7 +150,7 @@ def states(
 
     Example: seqkit series states --posteriors posteriors.csv laser.mdl laser.txt states.txt
     """
-    from seqkit.series import files, inputs, tasks
+    from seqkit.series import files, inputs, tasks, writing
 
     check_outputs(out, posteriors)
     one_stdout(out, posteriors)
@@ -158,8 +158,8 @@ def states(
     known = inputs.read_data(data, tasks.reading_for(loaded, reading))
     paths = tasks.decode(loaded, known, "predict")
     if posteriors:
-        tasks.write_by_sample(posteriors, known, tasks.decode(loaded, known, "predict_proba"))
-    tasks.write_by_sample(out, known, paths)
+        writing.write_by_sample(posteriors, known, tasks.decode(loaded, known, "predict_proba"))
+    writing.write_by_sample(out, known, paths)
 
 
 def _refuse_others(given: dict[str, Any], taker: Any, kind: str) -> None:

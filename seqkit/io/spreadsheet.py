@@ -172,6 +172,13 @@ def write_sheet(path: AnyPath, header: Sequence[str], values: np.ndarray) -> Non
         np.savetxt(file, values, "%.7g", ",")
 
 
+def write_rows(path: AnyPath, rows: Iterable[Iterable[object]], separator: str) -> None:
+    """Write cells of any kind, in quotes where they need them."""
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    with open_output(path) as file:
+        file.write(text.getvalue().encode())
+
+
 def sheet_text(path: AnyPath) -> str:
     name = display_name(path)
     with open_input(path) as file:

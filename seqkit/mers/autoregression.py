@@ -100,9 +100,8 @@ def _divergence(model: AR, other: AR) -> float:
 
     bias = (np.eye(other.dim) - other.coefficients.sum(axis=0)) @ _mean(model) - other.intercept
     volume = np.linalg.slogdet(other.covariance)[1] - np.linalg.slogdet(model.covariance)[1]
-    misfit = _refined(trace, max(model, other, key=lambda one: one.order)) + bias @ np.linalg.solve(
-        other.covariance, bias
-    )
+    longer = max(model, other, key=lambda one: one.order)
+    misfit = _refined(trace, longer) + bias @ np.linalg.solve(other.covariance, bias)
     return float(misfit - model.dim + volume) / 2
 
 

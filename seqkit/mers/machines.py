@@ -28,7 +28,7 @@ class MachineProblem(ChainProblem):
         self.machine = machine
 
     def write(self, path: AnyPath, model: np.ndarray) -> None:
-        storage.save(dataclasses.replace(self.machine, probability=model), path)
+        storage.save(path, dataclasses.replace(self.machine, probability=model))
 
     def judge(self, clean: Any) -> Callable[[np.ndarray], float]:
         return self.judge_by_arcs(clean, *self._side_by_side(clean.machine))

@@ -60,7 +60,7 @@ def _find_alpha(problem: Problem, method: str, nats: float) -> tuple[float, Resu
         low, below, kept = high, above, result
     else:
         raise _too_far(problem, kept)
-    side = 0
+    side = 0  # the end that moved last. If the same moves again, the other's miss is halved
     while high > low * (1 + 1e-13):
         alpha = low * (high / low) ** min(max(below / (below - above), 1e-3), 1 - 1e-3)
         if not low < alpha < high:
@@ -69,9 +69,11 @@ def _find_alpha(problem: Problem, method: str, nats: float) -> tuple[float, Resu
         if abs(miss) < _TOLERANCE * math.sqrt(nats):
             return alpha, result
         if miss < 0:
-            low, below, kept, above, side = alpha, miss, result, above / (2 if side < 0 else 1), -1
+            above /= 2 if side < 0 else 1
+            low, below, kept, side = alpha, miss, result, -1
         else:
-            high, above, below, side = alpha, miss, below / (2 if side > 0 else 1), 1
+            below /= 2 if side > 0 else 1
+            high, above, side = alpha, miss, 1
     if kept.divergence < 0.999 * nats:
         log.warning("at this alpha the model tips over to another habit, and the divergence jumps past the target")
     return low, kept

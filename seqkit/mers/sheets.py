@@ -1,7 +1,5 @@
 """A table of numbers as text, which is written again with the headings, row names or brackets that it came with."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Sequence
@@ -11,7 +9,7 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath, display_name
-from seqkit.io.spreadsheet import Sheet, parse_sheet, sheet_text
+from seqkit.io.spreadsheet import Sheet, parse_sheet, sheet_text, write_rows
 from seqkit.io.text import write_lines
 
 _REMEDY = "Text must be a transition matrix, a power spectrum or an ARPA model."
@@ -32,19 +30,19 @@ class Numbers(NamedTuple):
         """Parted by commas for a name in .csv, by tabs for .tsv or if there are headings, and else by spaces."""
         rows = [[f"{value:.15g}" for value in row] for row in values.tolist()]
         if self.brackets == 1:
-            text = "[ " + "\n  ".join(map(" ".join, rows)) + " ]"
+            write_lines(path, ["[ " + "\n  ".join(map(" ".join, rows)) + " ]"])
         elif self.brackets == 2:
-            text = "[[" + "],\n [".join(map(", ".join, rows)) + "]]"
+            write_lines(path, ["[[" + "],\n [".join(map(", ".join, rows)) + "]]"])
         else:
-            name = os.fspath(path).lower().removesuffix(".gz")
-            tabs = name.endswith(".tsv") or self.header or self.labels
             if self.labels:
                 rows = [[label, *row] for label, row in zip(self.labels, rows, strict=True)]
-            delimiter, table = "," if name.endswith(".csv") else "\t" if tabs else " ", io.StringIO()
-            writer = csv.writer(table, delimiter=delimiter, lineterminator="\n")
-            writer.writerows([self.header, *rows] if self.header else rows)
-            text = table.getvalue().removesuffix("\n")
-        write_lines(path, [text])
+            write_rows(path, [self.header, *rows] if self.header else rows, self._separator(path))
+
+    def _separator(self, path: AnyPath) -> str:
+        name = os.fspath(path).lower().removesuffix(".gz")
+        if name.endswith(".csv"):
+            return ","
+        return "\t" if name.endswith(".tsv") or self.header or self.labels else " "
 
 
 def read_numbers(path: AnyPath) -> Numbers:

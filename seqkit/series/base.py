@@ -171,6 +171,16 @@ def sample_length(length: int | None) -> int:
     return length or LENGTH
 
 
+def checked_path(path: ArrayLike, states: int, length: int | None = None) -> np.ndarray:
+    """A user's path through so many `states`, (samples,) int64. `length` is what they asked for beside it."""
+    found = np.asarray(path)
+    if found.ndim != 1 or not len(found) or not np.isin(found, np.arange(states)).all():
+        raise InputError(f"a path must be a list of states, which are the whole numbers 0 to {states - 1}")
+    if length not in (None, len(found)):
+        raise InputError(f"the path has {len(found)} states, so the length cannot be {length}")
+    return found.astype(np.int64)
+
+
 def map_all(function: Callable[[Any], T], items: Sequence) -> Iterator[T]:
     """`ordered_map`, which would cost a single item more than many a whole fit takes."""
     return ordered_map(function, items) if len(items) > 1 else map(function, items)

@@ -12,7 +12,7 @@ from seqkit.errors import InputError
 from seqkit.markov import baum_welch, dense
 from seqkit.markov.counts import normalised
 from seqkit.series import starts
-from seqkit.series.base import SeriesModel, Shapes, check_probabilities, map_all, sample_length
+from seqkit.series.base import SeriesModel, Shapes, check_probabilities, checked_path, map_all, sample_length
 from seqkit.series.options import MAX_LENGTH, ChainOptions
 from seqkit.series.outputs import GaussianOutputs, Outputs
 from seqkit.series.sequences import Sequences
@@ -62,9 +62,7 @@ class HiddenModel(ChainOptions, SeriesModel):
         self.check()
         rng = np.random.default_rng(seed)
         if path is not None:
-            states = self._checked_path(path)
-            if length not in (None, len(states)):
-                raise InputError(f"the path has {len(states)} states, so the length cannot be {length}")
+            states = checked_path(path, self.states, length)
         elif length is None and self.topology == "left-to-right":
             states = self._mean_path() if mean_only else self._draw_path(MAX_LENGTH // 10, self.ending, rng)
         else:
@@ -98,7 +96,7 @@ class HiddenModel(ChainOptions, SeriesModel):
     def _known_path(self, data: Sequences) -> np.ndarray | None:
         """The states to start from, where the user or the topology gives them."""
         if data.path is not None:
-            return self._checked_path(data.path)
+            return checked_path(data.path, self.states)
         return starts.equal_parts(data, self.states) if self.topology == "left-to-right" else None
 
     def _start_chain(self, path: np.ndarray, data: Sequences) -> None:
@@ -155,8 +153,9 @@ class HiddenModel(ChainOptions, SeriesModel):
 
     def _draw_path(self, length: int, ending: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """`length` states, or fewer if the chain ends."""
-        rows = np.cumsum(np.column_stack([self.transitions * (1 - ending[:, None]), ending]), axis=1)
-        rows, state = (rows / rows[:, -1:]).tolist(), int(draw_columns(self.initial[None], np.zeros(1, int), rng)[0])
+        sums = np.cumsum(np.column_stack([self.transitions * (1 - ending[:, None]), ending]), axis=1)
+        rows = (sums / sums[:, -1:]).tolist()  # the last column, number `states`, is the end
+        state = int(draw_columns(self.initial[None], np.zeros(1, int), rng)[0])
         visits: list[int] = []
         while state < self.states and len(visits) < length:
             for chance in rng.random(min(length - len(visits), 4096)).tolist():
@@ -168,12 +167,6 @@ class HiddenModel(ChainOptions, SeriesModel):
     def _mean_path(self) -> np.ndarray:
         leaving = 1 - np.diagonal(self.transitions) * (1 - self.ending)
         return np.repeat(np.arange(self.states), np.rint(1 / np.maximum(leaving, 1e-5)).astype(int))
-
-    def _checked_path(self, path: ArrayLike) -> np.ndarray:
-        states = np.asarray(path)
-        if states.ndim != 1 or not len(states) or not np.isin(states, np.arange(self.states)).all():
-            raise InputError(f"a path must be a list of states, which are the whole numbers 0 to {self.states - 1}")
-        return states.astype(np.int64)
 
     def _batches(self, data: Sequences) -> list[Batch]:
         first, width = data.first, self.states * getattr(self, "gaussians", 1)

@@ -9,11 +9,6 @@ from seqkit.series import kernel_sums
 _FAR = 1e4  # bandwidths beyond all exemplars. Further out, a past would drown its sample in rounding error
 
 
-def windows(values: np.ndarray, samples: np.ndarray, order: int) -> np.ndarray:
-    """(samples, order + 1, dim): each of these rows of `values`, then those before it, the latest first."""
-    return values[np.maximum(samples[:, None] - np.arange(order + 1), 0)]
-
-
 class Conditional:
     def __init__(self, exemplars: np.ndarray, weights: np.ndarray, time: np.ndarray | None = None) -> None:
         """`exemplars` are windows, `weights` is (states, exemplars), and `time` says where each one was taken."""

@@ -26,6 +26,12 @@ class Reading(NamedTuple):
     discrete: bool = False  # whether words are samples
     notes: dict[str, Any] | None = None  # of a trained model
 
+    @property
+    def named_columns(self) -> list[str]:
+        """What the user gave for each option that takes columns."""
+        given = (self.columns, self.label_column, self.group_column, self.sequence_column, self.time_column)
+        return [column for column in given if column is not None]
+
 
 class Data(NamedTuple):
     sequences: Sequences

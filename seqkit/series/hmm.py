@@ -65,8 +65,9 @@ class HMM(HmmOptions, HiddenModel):
         elif path is None:
             path = starts.clusters(data.values, self.states, rng, 1 if self.restart else 3)
         owner = path * self.gaussians
-        for state in np.unique(path) if self.gaussians > 1 else ():
-            owner[path == state] += starts.clusters(data.values[path == state], self.gaussians, rng)
+        if self.gaussians > 1:
+            for state in np.unique(path):
+                owner[path == state] += starts.clusters(data.values[path == state], self.gaussians, rng)
         outputs.fit(owner)
         self._start_chain(path, data)
         self._adopt(outputs)
@@ -79,10 +80,12 @@ class HMM(HmmOptions, HiddenModel):
         if len(self.symbols) > MAX_SYMBOLS or (self.symbols != np.rint(self.symbols)).any():
             raise InputError(f"a discrete model needs whole numbers or words, at most {MAX_SYMBOLS} different ones")
         codes, size = self._codes(data), len(self.symbols)
-        paths = [known] if (known := self._known_path(data)) is not None else []
-        if not paths:
+        if (known := self._known_path(data)) is not None:
+            paths, iterations = [known], 0
+        else:
             marks = rng.standard_normal((size, 8))[codes]  # stand-ins for one-hot vectors, however many the symbols
             paths = [starts.clusters(starts.local_means(marks, reach), self.states, rng) for reach in (0, 10)]
+            iterations = _TRIAL
         trials = []
         for path in paths:
             counts = np.bincount(path * size + codes, minlength=self.states * size).reshape(-1, size)
@@ -90,7 +93,7 @@ class HMM(HmmOptions, HiddenModel):
             trial = self.untrained()
             trial._start_chain(path, data)
             outputs = DiscreteOutputs(codes, rows, self.pseudo_count)
-            trials.append((trial._baum_welch(outputs, data, _TRIAL * (len(paths) > 1)), trial, outputs))
+            trials.append((trial._baum_welch(outputs, data, iterations), trial, outputs))
         _, best, outputs = max(trials, key=lambda trial: trial[0])
         self.initial, self.transitions, self.ending = best.initial, best.transitions, best.ending
         self._adopt(outputs)

@@ -22,7 +22,7 @@ def read_data(spec: str, reading: Reading = Reading()) -> Data:
         if reading.labels or reading.channel is not None:
             raise InputError(f"{spec} is read as text, which has no --labels or --channel; for an archive, write ark:")
         return read_rows(spec, reading)
-    if any(option is not None for option in reading[:6]):
+    if reading.named_columns or reading.header is not None:
         raise InputError(f"the options about columns are for a text or CSV file, and {spec} is not one")
     tally = Tally(reading.max_skipped)
     if not recording:

@@ -11,11 +11,11 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.series import kde_training, kernel_sums
 from seqkit.series.autoregression import ARHMM
-from seqkit.series.base import SeriesModel, Shapes, check_probabilities, sample_length
+from seqkit.series.base import SeriesModel, Shapes, check_probabilities, checked_path, sample_length
 from seqkit.series.chain import HiddenModel, ending_chances
-from seqkit.series.conditional import Conditional, windows
+from seqkit.series.conditional import Conditional
 from seqkit.series.options import KdeHmmOptions, KdeOptions
-from seqkit.series.sequences import Sequences
+from seqkit.series.sequences import Sequences, windows
 
 _SOFTENING = 0.1  # of each exemplar's weight goes to all states alike. Without it a state knows too few pasts
 
@@ -116,7 +116,7 @@ class KDEHMM(KdeHmmOptions, _KernelModel, HiddenModel):
             guide._improve(training.data)
             posteriors = guide._posteriors(training.data)
         else:
-            posteriors = np.eye(self.states)[self._checked_path(data.path)]
+            posteriors = np.eye(self.states)[checked_path(data.path, self.states)]
         path = posteriors.argmax(axis=1)
         self._start_chain(path, data)
         ends = np.bincount(path[data.first[1:] - 1], minlength=self.states)

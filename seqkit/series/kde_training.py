@@ -11,10 +11,10 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.markov import dense
 from seqkit.markov.counts import normalised
-from seqkit.series.conditional import Conditional, windows
+from seqkit.series.conditional import Conditional
 from seqkit.series.options import KdeOptions
 from seqkit.series.outputs import MAX_PARAMETERS, varying
-from seqkit.series.sequences import Sequences, quantisation_steps
+from seqkit.series.sequences import Sequences, quantisation_steps, windows
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from seqkit.series import options
 from seqkit.series.gpdm.options import GpdmOptions
-from seqkit.series.intermediate_options import IntermediateOptions
+from seqkit.series.intermediate.options import IntermediateOptions
 
 if TYPE_CHECKING:
     from seqkit.series.base import SeriesModel
@@ -24,7 +24,7 @@ KINDS = {
     "ar-hmm": Kind("autoregression", "ARHMM", options.ArHmmOptions),
     "kde-mm": Kind("kde", "KDEMM", options.KdeOptions),
     "kde-hmm": Kind("kde", "KDEHMM", options.KdeHmmOptions),
-    "intermediate": Kind("intermediate", "IntermediateHMM", IntermediateOptions),
+    "intermediate": Kind("intermediate.model", "IntermediateHMM", IntermediateOptions),
     "gpdm": Kind("gpdm.model", "GPDM", GpdmOptions),
 }
 

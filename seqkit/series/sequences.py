@@ -62,15 +62,19 @@ def as_sequences(values: ArrayLike, lengths: ArrayLike | None = None, path: Arra
     return Sequences(array, sizes.astype(np.int64), None if path is None else np.asarray(path))
 
 
+def windows(values: np.ndarray, samples: np.ndarray, order: int) -> np.ndarray:
+    """(samples, order + 1, dim): each of these rows of `values`, then those before it, the latest first."""
+    return values[np.maximum(samples[:, None] - np.arange(order + 1), 0)]
+
+
 def quantisation_steps(values: np.ndarray) -> np.ndarray:
     """(dim,) the spacing of the grid on which each column lies, or 0 where values seldom repeat."""
     steps = np.zeros(values.shape[1])
     if len(values) > 20_000:  # at random, since a stride could fall in step with a periodic series
         values = values[np.random.default_rng(0).choice(len(values), 20_000, replace=False)]
     columns = np.sort(values.T)
-    for d in np.flatnonzero(
-        ((columns[:, 1:] == columns[:, :-1]).sum(axis=1) > len(values) / 20) & (np.ptp(columns, 1) > 0)
-    ):
+    repeats = (columns[:, 1:] == columns[:, :-1]).sum(axis=1)
+    for d in np.flatnonzero((repeats > len(values) / 20) & (np.ptp(columns, axis=1) > 0)):
         levels, counts = np.unique(columns[d], return_counts=True)
         gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
         steps[d] = np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts - 1))

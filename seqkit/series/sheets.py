@@ -65,7 +65,7 @@ def read_rows(path: str, reading: Reading) -> Data:
 
 
 def _open(path: str, reading: Reading) -> Sheet:
-    named = ",".join(filter(None, reading[:5])).split(",")
+    named = ",".join(reading.named_columns).split(",")
     known = (reading.notes or {}).get("columns", {}).get("names") or ()
     titles = [*filter(None, [*named, *known]), *LABEL_TITLES, *_TITLES["sequence"]]
     if reading.discrete and reading.header is None:  # words are data here, unless none of them comes again

@@ -1,18 +1,12 @@
-"""What the commands do with the data that they have read, and how they write the results."""
+"""What the commands do with the data that they have read."""
 
-import csv
-import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqkit.classifiers.inputs import is_table
 from seqkit.classifiers.prediction import warn_of_strangers
 from seqkit.errors import InputError
-from seqkit.io.audio import EXTENSIONS, Wave, write_wav
-from seqkit.io.files import open_output
-from seqkit.io.tables import write_table
 from seqkit.series.base import SeriesModel
 from seqkit.series.classes import SeriesClassifier
 from seqkit.series.data import Data, Reading
@@ -134,61 +128,3 @@ def draw(
         if (total := total + len(values[key])) > MAX_LENGTH:  # where the model or the paths choose the lengths
             raise too_many
     return values, states
-
-
-def write_scores(path: str, scores: Scores, model: Model) -> None:
-    """CSV with a row for each key."""
-    names = model.classes if isinstance(model, SeriesClassifier) else ["log_likelihood"]
-    rows = zip(scores.keys, scores.samples.tolist(), *scores.loglikes.T.tolist(), strict=True)
-    _write_rows(path, [["sequence", "samples", *names], *rows], ",")
-
-
-def write_by_sample(out: str, data: Data, parts: list[np.ndarray]) -> None:
-    """Write something for each sample: by key, or else a line for each row of the input, with NA for one skipped."""
-    if is_table(out) or data.rows is None:
-        with write_table(out, text=not is_table(out)) as table:
-            for first, stop in zip(data.units, [*data.units[1:], len(parts)], strict=True):
-                table[data.keys[first]] = np.concatenate(parts[first:stop])
-        return
-    values = np.concatenate(parts).reshape(len(data.rows), -1)
-    rows = [["NA"] * values.shape[1]] * data.size
-    for row, cells in zip(data.rows.tolist(), _cells(values, "%.7g"), strict=True):
-        rows[row] = cells
-    _write_rows(out, rows, _separator(out))
-
-
-def write_samples(out: str, samples: Mapping[str, np.ndarray], notes: dict[str, Any]) -> None:
-    """Write (samples, dim) arrays or paths: as a table, as a recording, or in a form that `read_data` reads back."""
-    first, words = next(iter(samples.values())), notes.get("symbols")
-    if is_table(out):
-        with write_table(out) as table:
-            for key, values in samples.items():
-                table[key] = [words[int(code)] for code in values[:, 0]] if words else values
-    elif out.lower().endswith(EXTENSIONS):
-        if "rate" not in notes or len(samples) > 1 or not out.lower().endswith(".wav"):
-            raise InputError("audio is written as one WAV file, from a model that was trained on audio")
-        write_wav(out, Wave(first[:, 0], notes["rate"]))
-    else:
-        rows, separator = list[list[str]](), _separator(out)
-        named = separator == "," and len(samples) > 1
-        for key, values in samples.items():
-            cells = [[words[int(code)]] for code in values[:, 0]] if words else _cells(values, "%.12g")
-            rows += [[key, *row] for row in cells] if named else [[]] * bool(rows) + cells
-        if separator == ",":
-            titles = notes.get("columns", {}).get("names") or [f"x{d + 1}" for d in range(first[0].size)]
-            rows.insert(0, ["sequence"] * named + titles)
-        _write_rows(out, rows, separator)
-
-
-def _cells(values: np.ndarray, form: str) -> list[list[str]]:
-    return [[form % value for value in row] for row in values.reshape(len(values), -1).tolist()]
-
-
-def _separator(path: str) -> str:
-    return "," if path.lower().removesuffix(".gz").endswith(".csv") else " "
-
-
-def _write_rows(path: str, rows: Iterable[Iterable], separator: str) -> None:
-    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
-    with open_output(path) as file:
-        file.write(text.getvalue().encode())

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from seqkit.errors import InputError
 from seqkit.markov.dense import Chain
 from seqkit.series import AR, ARHMM, KDEHMM, KDEMM, kde_training
-from seqkit.series.conditional import Conditional, windows
-from seqkit.series.sequences import as_sequences
+from seqkit.series.conditional import Conditional
+from seqkit.series.sequences import as_sequences, windows
 
 SERIES = [0.0, 1, 0, 2, 1, 3]
 ONE_STATE = Chain(np.ones(1), np.ones((1, 1)))

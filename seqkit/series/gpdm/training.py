@@ -1,10 +1,13 @@
 """Fitting a GPDM: where the latent points start, the bounds on the kernels, and L-BFGS."""
 
+import math
+
 import numpy as np
 
 from seqkit.series.gpdm.objective import Problem, Unknowns, objective, standardised
 from seqkit.series.gpdm.process import Process, predictor
 from seqkit.series.gpdm.running import Machine, phases
+from seqkit.series.sequences import windows
 
 _PHASE_DEGREE = 7  # of the polynomial in time that stands for the average take
 _SMOOTHING = 3  # frames
@@ -113,9 +116,9 @@ def _phase_start(frames: np.ndarray, lengths: np.ndarray, latent_dim: int) -> np
 
 def _history_start(sequences: list[np.ndarray], latent_dim: int) -> np.ndarray:
     """For a series that runs on: principal components of each frame, with the last few if it has too few columns."""
-    lags = np.arange(-(-latent_dim // sequences[0].shape[1]))
-    windows = [frames[np.maximum(np.arange(len(frames))[:, None] - lags, 0)] for frames in sequences]
-    stacked = np.concatenate(windows).reshape(sum(map(len, sequences)), -1)
+    order = math.ceil(latent_dim / sequences[0].shape[1]) - 1
+    stacked = np.concatenate([windows(frames, np.arange(len(frames)), order) for frames in sequences])
+    stacked = stacked.reshape(len(stacked), -1)
     return standardised(_components(stacked - stacked.mean(axis=0), latent_dim))
 
 

@@ -9,7 +9,7 @@ from seqkit.jobs.batches import batched
 from seqkit.markov import trellis
 from seqkit.markov.emissions import Emissions, from_matrix
 from seqkit.native.threads import ordered_map
-from seqkit.series.intermediate_axis import Axis, step_law, step_powers
+from seqkit.series.intermediate.axis import Axis, step_law, step_powers
 
 _BATCH_CELLS = 1 << 17  # frames times grid states
 _PSEUDO_COUNT = 0.01  # steps added to each grid state; a step that is never taken would drive the motion to infinity

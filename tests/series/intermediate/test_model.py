@@ -6,8 +6,8 @@ from scipy.stats import norm
 
 from seqkit.errors import InputError
 from seqkit.series import IntermediateHMM, load
-from seqkit.series import intermediate_training as training
-from seqkit.series.intermediate_axis import Axis
+from seqkit.series.intermediate import training
+from seqkit.series.intermediate.axis import Axis
 from tests.series.takes import gesture, takes
 
 TRUE = Axis(np.array([[0.0], [4], [-2], [3]]), np.array([[0.25], [1], [0.5], [0.25]]), np.array([[0.5, -0.5]] * 4), 4)

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import nbinom, norm
 
 from seqkit.markov import trellis
-from seqkit.series import intermediate_training as training
-from seqkit.series.intermediate_axis import Axis
+from seqkit.series.intermediate import training
+from seqkit.series.intermediate.axis import Axis
 
 TINY = Axis(np.array([[0.0], [4]]), np.array([[1.0], [4]]), np.array([[1, -0.5]] * 2), 2)
 FRAMES = np.array([[0.0], [1], [3]])

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from seqkit.errors import InputError
 from seqkit.markov import trellis
-from seqkit.series import intermediate_training as training
-from seqkit.series.base import SeriesModel, Shapes, map_all, sample_length
-from seqkit.series.intermediate_axis import Axis
-from seqkit.series.intermediate_options import IntermediateOptions
+from seqkit.series.base import SeriesModel, Shapes, checked_path, map_all, sample_length
+from seqkit.series.intermediate import training
+from seqkit.series.intermediate.axis import Axis
+from seqkit.series.intermediate.options import IntermediateOptions
 from seqkit.series.options import GaussianOptions
 from seqkit.series.outputs import varying
 from seqkit.series.sequences import Sequences, quantisation_steps
@@ -68,7 +68,7 @@ class IntermediateHMM(IntermediateOptions, SeriesModel):
         self.check()
         axis, rng = self.axis, np.random.default_rng(seed)
         if path is not None:
-            positions = axis.positions[self._checked_path(path, length)]
+            positions = axis.positions[checked_path(path, axis.size, length)]
         elif mean_only:
             positions = axis.mean_positions(self._checked_length(length, 1))
         else:
@@ -140,11 +140,3 @@ class IntermediateHMM(IntermediateOptions, SeriesModel):
         if length is not None and length < least:
             raise InputError(f"the length is {length}, but this model takes {least} samples or more to reach its end")
         return length
-
-    def _checked_path(self, path: ArrayLike, length: int | None) -> np.ndarray:
-        states, size = np.asarray(path), self.axis.size
-        if states.ndim != 1 or not len(states) or not np.isin(states, np.arange(size)).all():
-            raise InputError(f"a path must be a list of grid states, which are the whole numbers 0 to {size - 1}")
-        if length not in (None, len(states)):
-            raise InputError(f"the path has {len(states)} states, so the length cannot be {length}")
-        return states.astype(np.int64)

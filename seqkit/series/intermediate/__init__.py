@@ -1,0 +1,1 @@
+"""The intermediate-state, or multiplicative-mixture, HMM of Henter and Kleijn."""
