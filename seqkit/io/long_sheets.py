@@ -37,7 +37,7 @@ class _Numbers(Sheet):
     def numbers(self, columns: Sequence[int], remedy: str = "") -> np.ndarray:
         return self.values[:, columns]
 
-    def present(self, columns: Sequence[int]) -> np.ndarray:
+    def present(self, columns: Sequence[int], *, words: bool = False) -> np.ndarray:
         return np.ones(len(self.values), bool)
 
     def subset(self, rows: np.ndarray) -> Sheet:
