@@ -68,7 +68,7 @@ def _joined(spec: str, entries: Iterable[tuple[str, Any]], reading: Reading, tal
         if rates[lowest] < rate:
             raise InputError(f"{spec}: '{lowest}' is {rates[lowest]} Hz, but the model is of audio at {rate} Hz")
         items |= {key: resample(items[key], rate).samples for key in rates}
-    if reading.discrete and (worded := {key: item for key, item in items.items() if isinstance(item, list)}):
+    if reading.discrete and (worded := _as_words(items, reading)):
         codes = encode_words([word for words in worded.values() for word in words], reading, notes)
         items |= zip(worded, np.split(codes, np.cumsum([len(words) for words in worded.values()])), strict=False)
 
@@ -86,6 +86,16 @@ def _joined(spec: str, entries: Iterable[tuple[str, Any]], reading: Reading, tal
     tally.check()
     sequences = as_sequences(np.concatenate(list(kept.values())), [len(matrix) for matrix in kept.values()])
     return Data(sequences, list(kept), None if known is None else [" ".join(known[key]) for key in kept], notes)
+
+
+def _as_words(items: dict[str, Any], reading: Reading) -> dict[str, list[str]]:
+    """The entries of a table of words, or none. A line that holds only numerals is read as numbers, but is words too."""
+    worded = {key: item for key, item in items.items() if isinstance(item, list)}
+    if worded or "symbols" in (reading.notes or ()):
+        for key, item in items.items():
+            if isinstance(item, np.ndarray) and item.size == len(item):
+                worded[key] = [f"{number:.15g}" for number in item.ravel().tolist()]
+    return worded
 
 
 def _matrix(name: str, item: Any, shortest: int) -> np.ndarray:

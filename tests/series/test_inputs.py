@@ -150,3 +150,16 @@ def test_lines_of_characters_are_not_taken_for_single_symbols(read, text):
 def test_a_sequence_on_each_line_is_pointed_to_archives(read):
     with pytest.raises(InputError, match=r"put a key first on each and give ark:.*data"):
         read("3 1 4 1 5\n9 2 6 5 3\n5 8 9\n")
+
+
+def test_numerals_among_the_words_of_a_table_are_words(tmp_path):
+    (tmp_path / "both").write_text("k1 7 1 7\nk2 a 7 1\n")
+    data = read_data(f"ark:{tmp_path / 'both'}", Reading(discrete=True))
+    assert [data.notes["symbols"][int(code)] for code in data.sequences.values[:, 0]] == list("717a71")
+    (tmp_path / "numerals").write_text("k3 1 7\n")
+    later = read_data(f"ark:{tmp_path / 'numerals'}", Reading(discrete=True, notes=data.notes))
+    assert later.sequences.values[:, 0].tolist() == [0, 1]
+
+
+def test_a_long_file_of_plain_numbers(read):
+    assert read([str(value) for value in VALUES * 40]) == [VALUES * 40]
