@@ -89,7 +89,7 @@ def _joined(spec: str, entries: Iterable[tuple[str, Any]], reading: Reading, tal
 
 
 def _as_words(items: dict[str, Any], reading: Reading) -> dict[str, list[str]]:
-    """The entries of a table of words, or none. A line that holds only numerals is read as numbers, but is words too."""
+    """The entries of a table of words, or none. A line of numerals comes as numbers, but is words too."""
     worded = {key: item for key, item in items.items() if isinstance(item, list)}
     if worded or "symbols" in (reading.notes or ()):
         for key, item in items.items():

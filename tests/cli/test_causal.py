@@ -111,3 +111,12 @@ def test_a_discrete_hmm_keeps_its_words(seqkit, tmp_path):
     (tmp_path / "sky").write_text("sun\nsun\nrain\n" * 30)
     seqkit("series", "train", "--emission", "discrete", "--states", 2, tmp_path / "sky", tmp_path / "m")
     assert set(seqkit("causal", "sample", tmp_path / "m").out.split()) == {"sun", "rain"}
+
+
+def test_an_hmm_too_large_to_spell_out_is_refused(seqkit, tmp_path):
+    from seqkit.series.hmm import HMM
+
+    HMM(states=100, emission="discrete", num_iters=0).fit(np.arange(1001), path=np.arange(1001) % 100).save(
+        tmp_path / "m"
+    )
+    assert "seqkit series sample" in seqkit("causal", "sample", tmp_path / "m", status=1).err
