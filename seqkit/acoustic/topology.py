@@ -79,18 +79,68 @@ def segments(labels: np.ndarray, first_frame: np.ndarray | None = None) -> Segme
 
     Raises `ValueError` unless every phone passes through its states in order.
     """
-    first_frame = np.array([0, len(labels)]) if first_frame is None else first_frame
-    changes = np.flatnonzero(np.diff(labels, prepend=UNALIGNED - 1, append=UNALIGNED - 1))
-    runs = labels[changes[:-1]]
-    aligned = runs != UNALIGNED
-    runs, start, duration = runs[aligned], changes[:-1][aligned][::STATES], np.diff(changes)[aligned]
-    unit = runs[::STATES] // STATES
-    if not np.array_equal(runs, (unit[:, None] * STATES + np.arange(STATES)).ravel()) or unit.min(initial=0) < 0:
+    first_frame = np.array([0, len(labels)] if first_frame is None else first_frame, np.int64)
+    most = len(labels) // STATES
+    fields, start, duration = (
+        np.empty((5, most), np.int32),
+        np.empty(most, np.int64),
+        np.empty((most, STATES), np.int64),
+    )
+    triphones = Triphones(*fields)
+    count = int(_part(np.array(labels, np.int64), triphones, start, duration))
+    if count < 0:
         raise ValueError("its labels do not follow the states of phones")
-    phone, place = np.divmod(unit, PLACES)
-    left, right = np.roll(phone, 1), np.roll(phone, -1)
-    if len(phone):
-        opening = np.searchsorted(start, first_frame) % len(phone)
-        left[opening] = right[opening - 1] = SILENCE
-    near = SECOND * (np.roll(place, 1) == BEGIN) + SECOND_LAST * (np.roll(place, -1) == END)
-    return Segments(Triphones(left, phone, right, place, near), start, duration.reshape(-1, STATES))
+    _add_contexts(first_frame, start[:count], triphones)
+    return Segments(Triphones(*fields[:, :count].copy()), start[:count].copy(), duration[:count].copy())
+
+
+@kernel
+def _part(labels: np.ndarray, triphones: Triphones, start: np.ndarray, duration: np.ndarray) -> int:
+    """Fill in each phone, its place and its times. Returns their number, or -1."""
+    count = t = 0
+    while t < len(labels):
+        first = labels[t]
+        if first == UNALIGNED:
+            t += 1
+            continue
+        if not 0 <= first < 2**31 or first % STATES or count == len(start):
+            return -1
+        start[count] = t
+        triphones.phone[count], triphones.place[count] = divmod(first // STATES, PLACES)
+        for state in range(STATES):
+            entered = t
+            while t < len(labels) and labels[t] == first + state:
+                t += 1
+            if t == entered:
+                return -1
+            duration[count, state] = t - entered
+        count += 1
+    return count
+
+
+@kernel
+def _add_contexts(first_frame: np.ndarray, start: np.ndarray, triphones: Triphones) -> None:
+    left, phone, right, place, near = triphones
+    utterance = 0
+    for i in range(len(start)):
+        before = i - 1 if i else len(start) - 1
+        left[i], right[before] = phone[before], phone[i]
+        while utterance < len(first_frame) and first_frame[utterance] <= start[i]:
+            left[i] = right[before] = SILENCE
+            utterance += 1
+        near[i] = SECOND * (place[before] == BEGIN) + SECOND_LAST * (place[i + 1 if i + 1 < len(start) else 0] == END)
+
+
+def makes_words(triphones: Triphones) -> bool:
+    """Whether every word that begins also ends, and only silence lies between words."""
+    return bool(_makes_words(np.array(triphones.phone, np.int32), np.array(triphones.place, np.int32)))
+
+
+@kernel
+def _makes_words(phone: np.ndarray, place: np.ndarray) -> bool:
+    begun = False
+    for i in range(min(len(phone), len(place))):
+        if begun != (place[i] == INSIDE or place[i] == END) or (place[i] == PAUSE and phone[i] != SILENCE):
+            return False
+        begun = place[i] == BEGIN or place[i] == INSIDE
+    return not begun

@@ -9,7 +9,6 @@ import numpy as np
 
 from seqkit.acoustic import topology
 from seqkit.acoustic.model import AcousticModel
-from seqkit.acoustic.topology import BEGIN, END, INSIDE, PAUSE
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError, Tally, UtteranceError
 from seqkit.frontend.chain import FeatureSource
@@ -79,8 +78,7 @@ def _check_labels(labels: np.ndarray, frames: int, model: AcousticModel, where: 
         found = topology.segments(labels).triphones
         if labels.min() < 0 or found.phone.max() >= len(model.phones):
             raise ValueError("it has phones that the model lacks")
-        begun, continues = np.isin(found.place, (BEGIN, INSIDE)), np.isin(found.place, (INSIDE, END))
-        if (np.roll(begun, 1) != continues).any() or found.phone[found.place == PAUSE].any():
+        if not topology.makes_words(found):
             raise ValueError("its phones do not make words")
     except ValueError as error:
         raise InputError(

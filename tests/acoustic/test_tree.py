@@ -124,3 +124,17 @@ def test_statistics_of_parts_merge_into_those_of_the_whole():
     assert sorted(merged.key) == whole.key.tolist()
     np.testing.assert_allclose(merged.table[np.argsort(merged.key)], whole.table)
     np.testing.assert_allclose(whole.table.sum(axis=0), statistics(frames), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("phones", "whole"),
+    [
+        ([(0, PAUSE), (1, BEGIN), (2, INSIDE), (3, END), (3, SINGLE)], True),
+        ([(1, BEGIN), (2, INSIDE)], False),
+        ([(1, END), (2, BEGIN)], False),
+        ([(1, BEGIN), (0, PAUSE), (2, END)], False),
+        ([(1, PAUSE)], False),
+    ],
+)
+def test_phones_must_make_whole_words(phones, whole):
+    assert topology.makes_words(topology.segments(labels_of(*phones)).triphones) == whole
