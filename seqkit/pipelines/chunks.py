@@ -2,6 +2,7 @@
 
 import mmap
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Chunk(NamedTuple):
     speaker: np.ndarray  # (utterances,)
     shared_speakers: list[int]  # those who go on in another chunk
     transcripts: Transcripts | None
+    unstored: tuple[FeatureSet, FrontEnd] | None = None  # what its frames are made from, if they are in no file
 
     def speakers(self) -> list[tuple[int, slice]]:
         """Each speaker, and that speaker's frames."""
@@ -45,6 +47,12 @@ class Chunk(NamedTuple):
             file.writelines(array.data for array in arrays)
 
     def frames(self, folder: Path) -> np.ndarray:
+        if self.unstored:
+            features, front_end = self.unstored
+            frames = np.empty((self.first_frame[-1], front_end.dim), np.float32)
+            for i, (start, stop) in enumerate(pairwise(self.first_frame.tolist())):
+                frames[start:stop] = features.prepared(i, front_end)
+            return frames
         with open(folder / str(self.number), "rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return np.frombuffer(data, np.float32).reshape(self.first_frame[-1], -1)

@@ -47,9 +47,9 @@ def aligned_passes(
 
 
 def use_input(passes: Passes, model: AcousticModel, table: str | None) -> None:
-    """Have `passes` read the model's input, under the fMLLR matrices that `table` has for each speaker."""
+    """Have the next pass read the model's input, under the fMLLR matrices that `table` has for each speaker."""
     if (transform_of := open_transforms(model, table)) is None:
-        passes.use(model.front_end)
+        passes.use_once(model.front_end)
         return
     speakers, dim = passes.features.speakers, model.front_end.dim
     transforms = np.zeros((len(speakers), dim, dim + 1), np.float32)

@@ -65,6 +65,7 @@ class Passes:
         if front_end is not self._front_end:
             self._renew("frames", "adapted")
             self._front_end = front_end
+            self._chunks = [chunk._replace(unstored=None) for chunk in self._chunks]
             list(self.map(chunks.prepare, (self.folders.frames, front_end), with_features=True))
         if transforms is None:
             self._replace(adapted=self.folders.frames)
@@ -72,8 +73,14 @@ class Passes:
             self._renew("adapted")
             list(self.map(chunks.adapt, (self.folders, transforms)))
 
-    def flat_model(self, front_end: FrontEnd, lexicon: Lexicon) -> AcousticModel:
-        self.use(front_end)
+    def use_once(self, front_end: FrontEnd) -> None:
+        """`use`, where only one pass follows. That makes the frames as it goes, and so is spared their files."""
+        self._front_end = None
+        self._chunks = [chunk._replace(unstored=(features, front_end)) for chunk, features in self._with_features()]
+
+    def flat_model(self, front_end: FrontEnd, lexicon: Lexicon, *, once: bool = False) -> AcousticModel:
+        """Later passes read the output of `front_end`. `once` says that there are none."""
+        (self.use_once if once else self.use)(front_end)
         table = functools.reduce(np.add, self.map(chunks.pool, self.folders))
         mean, variance = mean_and_variance(table[0])
         return flat_start(front_end, lexicon.phones, lexicon.noises, mean, np.maximum(variance, variance_floor(table)))
@@ -182,13 +189,12 @@ class Passes:
 
     def map(self, task: Callable, shared: Any, *, with_features: bool = False) -> Iterator[Any]:
         """`task(shared, chunk)` for each chunk in order, or `task(shared, (chunk, its features))`."""
-        items: list = self._chunks
-        if with_features:
-            items = [
-                (chunk, self.features.subset(np.array(part)))
-                for chunk, part in zip(items, self._utterances, strict=True)
-            ]
+        items: list = self._with_features() if with_features else self._chunks
         return self.shards.map(task, shared, items, [float(chunk.first_frame[-1]) for chunk in self._chunks])
+
+    def _with_features(self) -> list[tuple[Chunk, FeatureSet]]:
+        parts = (self.features.subset(np.array(part)) for part in self._utterances)
+        return list(zip(self._chunks, parts, strict=True))
 
     def _pass(
         self, model: AcousticModel, mixtures: Mixtures, align: str | None, beams: Beams, gather: str | None

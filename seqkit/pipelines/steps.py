@@ -31,7 +31,7 @@ def init(
 ) -> AcousticModel:
     """Flat monophones: every state has the Gaussian of all the data."""
     with Tally(max_skipped) as tally, transcribed_passes(data, lexicon, None, tally, beside) as passes:
-        model = passes.flat_model(FrontEnd(passes.features.source, norm_vars), lexicon)
+        model = passes.flat_model(FrontEnd(passes.features.source, norm_vars), lexicon, once=True)
         passes.count(tally)
     return model
 
