@@ -8,6 +8,7 @@ import numpy as np
 from seqkit import defaults
 from seqkit.errors import InputError, UtteranceError
 from seqkit.native import kernel, lanes
+from seqkit.native.casts import unsigned
 from seqkit.native.lanes import WIDTH
 
 MAX_CONTEXT = 1000  # frames on one side, for deltas and splicing
@@ -31,9 +32,16 @@ def add_deltas(
     """
     count, dim = frames.shape
     taps = _delta_taps(order, window)
-    out = np.empty((count, (order + 1) * dim), np.float32)
-    _filter(kernel_input(frames), taps, out)
-    return out
+    size, reach = count * (order + 1) * dim, order * window
+    out = np.empty(size + WIDTH, np.float32)
+    if size:
+        _filter(_padded(frames, reach, reach + WIDTH), count, taps, int(window), out)
+    return out[:size].reshape(count, (order + 1) * dim)
+
+
+def _padded(frames: np.ndarray, before: int, after: int) -> np.ndarray:
+    """With the first and the last frame repeated."""
+    return np.asarray(frames, np.float32).take(np.arange(-before, len(frames) + after), axis=0, mode="clip")
 
 
 @functools.cache
@@ -49,25 +57,19 @@ def _delta_taps(order: int, window: int) -> np.ndarray:
 
 
 @kernel
-def _filter(frames: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
-    """Run each row of `taps` along time, and put the results side by side."""
-    count, dim = frames.shape
-    filters, width = taps.shape
-    step = 64  # frames at a time, as one flat run of numbers: that fills the lanes whatever `dim` is
-    padded = np.zeros((step + width) * dim + WIDTH, np.float32)
-    filtered = np.empty(step * dim + WIDTH, np.float32)
-    for first in range(0, count, step):
-        rows = min(step, count - first)
-        for t in range(rows + width - 1):
-            _copy(frames[min(max(first + t - width // 2, 0), count - 1)], padded[t * dim :], dim)
+def _filter(padded: np.ndarray, count: int, taps: np.ndarray, window: int, out: np.ndarray) -> None:
+    """Run each row of `taps` along time, and put the results side by side.
+
+    Lanes run past the end of a frame, so both arrays need room at their ends. The next store covers what they leave.
+    """
+    dim, filters, middle = padded.shape[1], len(taps), taps.shape[1] // 2
+    for t in range(count):
         for i in range(filters):
-            for at in range(0, rows * dim, WIDTH):
+            for d in range(0, dim, WIDTH):
                 total = lanes.fill(0.0)
-                for j in range(width):
-                    total += lanes.load(padded, at + j * dim) * taps[i, j]
-                lanes.store(filtered, at, total)
-            for t in range(rows):
-                _copy(filtered[t * dim :], out[first + t, i * dim :], dim)
+                for j in range(middle - i * window, middle + i * window + 1):  # the other taps are zero
+                    total += lanes.load(padded, (t + j) * dim + d) * taps[i, unsigned(j)]
+                lanes.store(out, (t * filters + i) * dim + d, total)
 
 
 @kernel
@@ -83,7 +85,7 @@ def splice(frames: np.ndarray, left: int = defaults.CONTEXT, right: int = defaul
     count, dim = frames.shape
     if not frames.size:
         return np.empty((count, (left + 1 + right) * dim), np.float32)
-    padded = kernel_input(frames).take(np.arange(-left, count + right), axis=0, mode="clip")
+    padded = _padded(frames, left, right)
     return np.ndarray((count, (left + 1 + right) * dim), np.float32, padded, strides=(4 * dim, 4)).copy()
 
 

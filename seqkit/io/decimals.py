@@ -45,34 +45,42 @@ def _read_rows(data: np.ndarray, values: np.ndarray, shape: np.ndarray) -> bool:
 def format_rows(rows: np.ndarray) -> bytes:
     """A finite matrix as text. Each row follows a newline and two spaces, and a space follows each number."""
     text = np.empty(rows.size * _WIDEST + 3 * len(rows), np.uint8)
-    return text[: int(_print_rows(np.array(rows, np.float32, order="C"), _POWERS, text))].tobytes()
+    values = np.array(rows, np.float32).astype(np.float64, order="C")
+    return text[: int(_print_rows(values, values.view(np.int64), _POWERS, text))].tobytes()
 
 
 @kernel
-def _print_rows(rows: np.ndarray, powers: np.ndarray, text: np.ndarray) -> int:
-    at, digits = 0, np.empty(7, np.uint8)
-    for row in rows:
+def _seven_digits(size: float, bits: int, powers: np.ndarray) -> tuple[int, int]:
+    """The leading digits of a number that is not negative, and the power of ten of the first. `bits` are its own."""
+    exponent = ((bits >> 52 & 2047) - 1023) * 1233 >> 12 if size else 0  # 1233 / 4096 is log10(2)
+    exponent += size >= powers[61 + exponent]
+    whole = int(np.rint(size * powers[66 - exponent]))
+    return (whole // 10, exponent + 1) if whole >= 10**7 else (whole, exponent)
+
+
+@kernel
+def _print_rows(rows: np.ndarray, bits: np.ndarray, powers: np.ndarray, text: np.ndarray) -> int:
+    at, ten = 0, unsigned(10)
+    for t in range(len(rows)):
         text[at], text[at + 1], text[at + 2] = _NEWLINE, _SPACE, _SPACE
         at += 3
-        for value in row:
-            text[at] = _MINUS
-            at += np.signbit(value)
-            size = abs(np.float64(value))
-            exponent = int(np.floor(np.log10(size))) if size else 0
-            whole = int(np.rint(size * powers[66 - exponent]))  # seven digits
-            if whole >= 10**7:
-                whole, exponent = whole // 10, exponent + 1
-            last = 0  # of the digits that are not trailing zeros
-            for i in range(6, -1, -1):
-                digits[i] = _ZERO + whole % 10
-                last = max(last, i if whole % 10 else 0)
-                whole //= 10
+        for d in range(rows.shape[1]):
+            text[unsigned(at)] = _MINUS
+            at += bits[t, d] < 0
+            whole, exponent = _seven_digits(abs(rows[t, d]), bits[t, d], powers)
             plain = -4 <= exponent < 7
-            point = exponent if plain else 0  # the digit that it follows
-            for i in range(min(point, 0), max(last, point) + 1):
-                text[at] = digits[i] if i >= 0 else _ZERO
-                text[at + 1] = _POINT
-                at += 2 if i == point and i < last else 1
+            zeros = max(-exponent, 0) if plain else 0  # before the seven digits
+            point = max(exponent, 0) if plain else 0  # the digit that it follows
+            # All digits are written, needed or not: loops of a fixed length cost no mispredicted branch.
+            for i in range(5):
+                text[unsigned(at + i)] = _ZERO
+            rest, last = unsigned(whole), point  # the last digit that is needed
+            for i in range(7):
+                place, digit, rest = zeros + 6 - i, rest % ten, rest // ten
+                text[unsigned(at + place + (place > point))] = unsigned(_ZERO) + digit
+                last = max(last, place if digit else 0)
+            text[unsigned(at + point + 1)] = _POINT
+            at += last + 1 + (last > point)
             if not plain:
                 text[at], text[at + 1] = _E, _MINUS if exponent < 0 else _PLUS
                 text[at + 2], text[at + 3] = _ZERO + abs(exponent) // 10, _ZERO + abs(exponent) % 10

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqkit.native import kernel
+from seqkit.native import kernel, lanes
 
 
 class RowStatistics(NamedTuple):
@@ -24,26 +24,27 @@ class RowStatistics(NamedTuple):
 
 def weighted_scatter(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each column i of `weights`, (n, dim), the sum of weights[t, i] v_t v_t' over `vectors`, (n, columns)."""
-    vectors, weights, columns = np.array(vectors, np.float32), np.asarray(weights, np.float32), vectors.shape[1]
+    vectors, weights, columns = np.asarray(vectors, np.float32), np.asarray(weights, np.float32), vectors.shape[1]
     lower = np.tril_indices(columns)
-    total, products = np.zeros((weights.shape[1], len(lower[0]))), np.empty((256, len(lower[0])), np.float32)
-    for start in range(0, len(vectors), len(products)):
-        block = vectors[start : start + len(products)]
-        _products(block, products)
-        total += weights[start : start + len(block)].T @ products[: len(block)]
-    scatter = np.empty((len(total), columns, columns))
-    scatter[:, lower[0], lower[1]] = scatter[:, lower[1], lower[0]] = total
+    total, products = np.zeros((len(lower[0]), weights.shape[1])), lanes.zeros(len(lower[0]), 256)
+    for start in range(0, len(vectors), products.shape[1]):
+        block = slice(start, start + products.shape[1])
+        across = vectors[block].T.copy()
+        _products(across, products)
+        total += products[:, : across.shape[1]] @ weights[block]
+    scatter = np.empty((weights.shape[1], columns, columns))
+    scatter[:, lower[0], lower[1]] = scatter[:, lower[1], lower[0]] = total.T
     return scatter
 
 
 @kernel
-def _products(vectors: np.ndarray, out: np.ndarray) -> None:
-    for t in range(len(vectors)):
-        vector = vectors[t]
-        for i in range(len(vector)):
-            row = out[t, i * (i + 1) // 2 :]
-            for j in range(i + 1):
-                row[j] = vector[i] * vector[j]
+def _products(rows: np.ndarray, out: np.ndarray) -> None:
+    """The product of each pair of rows, in the order of `np.tril_indices`."""
+    for i in range(len(rows)):
+        for j in range(i + 1):
+            one, other, product = rows[i], rows[j], out[i * (i + 1) // 2 + j]
+            for t in range(len(one)):
+                product[t] = one[t] * other[t]
 
 
 def objective(stats: RowStatistics, matrix: np.ndarray) -> float:
