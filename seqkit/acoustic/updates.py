@@ -12,9 +12,10 @@ from seqkit.acoustic.topology import STATES, UNALIGNED, pdfs_of, segments
 from seqkit.acoustic.tree import Tree
 from seqkit.errors import InputError
 from seqkit.io.files import AnyPath
-from seqkit.io.models import read_model, write_model
+from seqkit.io.models import ModelFile, read_model, write_model
 from seqkit.markov import estimation
 from seqkit.markov.statistics import Occupancy, mean_and_variance
+from seqkit.native.threads import ordered_map
 
 KIND, VERSION = "acoustic statistics", 1
 VARIANCE_FLOOR = 0.05  # as a share of the variance of all frames
@@ -101,18 +102,20 @@ def sum_statistics(paths: list[AnyPath], model: AcousticModel | None = None) -> 
     total, origin = None, None if model is None else identity(model)
     shape: tuple = (None, None) if model is None else (len(model.mixtures.weight), 1 + 2 * model.mixtures.dim)
     pdfs = None if model is None else model.pdfs
-    for path in paths:
-        file = read_model(path, KIND, VERSION)
+    for file in ordered_map(_read_statistics, paths):
         with file.parsing():
             source, loglike = int(file.info["model"]), float(file.info["loglike"])
         if origin not in (None, source):
             raise InputError(f"{file.name} was gathered with another model; run `seqkit hmm accumulate` again")
-        part = Statistics(
-            file.array("gaussians", np.float64, *shape).copy(), file.array("visits", np.float64, pdfs).copy(), loglike
-        )
-        if not np.isfinite(part.gaussians).all() or not np.isfinite(part.visits).all():
-            raise file.damaged("it holds numbers that are not finite")
-        total, origin = total.add(part) if total else part, source
-        shape, pdfs = part.gaussians.shape, len(part.visits)
+        part = Statistics(file.array("gaussians", np.float64, *shape), file.array("visits", np.float64, pdfs), loglike)
+        total = total.add(part) if total else Statistics(part.gaussians.copy(), part.visits.copy(), loglike)
+        origin, shape, pdfs = source, part.gaussians.shape, len(part.visits)
     assert total is not None and origin is not None
     return total, origin
+
+
+def _read_statistics(path: AnyPath) -> ModelFile:
+    file = read_model(path, KIND, VERSION)
+    if not all(np.isfinite(array).all() for array in file.arrays.values()):
+        raise file.damaged("it holds numbers that are not finite")
+    return file

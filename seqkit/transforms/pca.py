@@ -5,17 +5,24 @@ from collections.abc import Iterable
 import numpy as np
 
 from seqkit.errors import InputError
+from seqkit.native.threads import ordered_map
 
 
 def mean_and_covariance(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Of all the rows of (frames, dim) blocks, in one pass and in float64."""
-    count, origin, sums, scatter = 0, None, np.zeros(()), np.zeros(())
-    for block in filter(len, blocks):
-        if origin is None:  # sums about a point among the data lose nothing to a large mean
-            origin = block.mean(axis=0, dtype=np.float64)
+    blocks = filter(len, blocks)
+    first = next(blocks, np.zeros((0, 0)))
+    # Sums about a point among the data lose nothing to a large mean.
+    origin = first.sum(axis=0, dtype=np.float64) / max(len(first), 1)
+
+    def moments(block: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
         centred = block - origin
-        count, sums, scatter = count + len(block), sums + centred.sum(axis=0), scatter + centred.T @ centred
-    if origin is None or count < 2:
+        return len(block), centred.sum(axis=0), centred.T @ centred
+
+    count, sums, scatter = moments(first)
+    for more, more_sums, more_scatter in ordered_map(moments, blocks):
+        count, sums, scatter = count + more, sums + more_sums, scatter + more_scatter
+    if count < 2:
         raise InputError("a transform needs two frames or more")
     return origin + sums / count, scatter / count - np.outer(sums, sums) / count**2
 
