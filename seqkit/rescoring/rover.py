@@ -3,13 +3,17 @@
 import logging
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 from seqkit import defaults
 from seqkit.errors import InputError
 from seqkit.io.ctm import TimedWord, ctm_lines, in_spoken_order, read_channels
 from seqkit.io.files import AnyPath, display_name
 from seqkit.io.text import write_lines
+from seqkit.ragged import offsets
 from seqkit.scoring.edit import SCLITE, Ragged, align
 from seqkit.scoring.forms import Channel, renamed_channels
 from seqkit.scoring.networks import CLOSE, NO_WORD, OPEN, OR
@@ -18,12 +22,12 @@ log = logging.getLogger(__name__)
 K = TypeVar("K", bound=Hashable)
 
 Method = Literal["count", "maxconf", "avgconf", "meanconf"]
-Slot = list[TimedWord | None]  # one entry for each system, None where it has no word; the earliest wins a tie
 Gap = tuple[float, float]  # its start and end, in seconds
 
 PAUSE = 1.0  # seconds; the systems are aligned in pieces between longer pauses
 
 _COSTS = SCLITE._replace(vacancy=1)
+_SILENT = -1  # in a slot, a vote for no word. Arrays over the words have a last entry for it
 
 
 class Voting(NamedTuple):
@@ -38,12 +42,31 @@ class Voting(NamedTuple):
     null_confidence: float = defaults.ROVER_NULL_CONFIDENCE  # of a vote for no word
 
 
+class _Slots(NamedTuple):
+    """The aligned words of all pieces."""
+
+    votes: np.ndarray  # (slots, systems) each a word's index, or _SILENT; the earliest wins a tie
+    first: np.ndarray  # (pieces + 1,) each piece's first slot
+
+
 def rover(
     systems: Sequence[Mapping[K, Sequence[tuple[Any, ...]]]], voting: Voting = Voting(), *, ignore_case: bool = True
 ) -> dict[K, list[TimedWord]]:
     """Combine systems, the best first. Each maps a key to its (word, start, end) or (word, start, end, confidence)."""
-    aligned = align_systems(systems, ignore_case=ignore_case)
-    return {key: vote(slots, voting) for key, slots in aligned.items()}
+    combined: dict[K, list[TimedWord]] = {key: [] for system in systems for key in system}
+    pieces = [(key, piece) for key in combined for piece in _pieces([_in_order(s.get(key, ())) for s in systems])]
+    if not pieces:
+        return combined
+    heard = [piece[system] for system in range(len(systems)) for _, piece in pieces]
+    words, bounds = list(chain.from_iterable(heard)), offsets(list(map(len, heard)))
+    forms = _forms([word.label for word in words], ignore_case)
+    slots = _Slots(np.arange(bounds[len(pieces)])[:, None], bounds[: len(pieces) + 1])
+    for system in range(1, len(systems)):
+        slots = _merged(slots, forms, bounds[system * len(pieces) :][: len(pieces) + 1])
+    winners = _vote(slots.votes, words, forms, voting)
+    for (key, _), start, stop in zip(pieces, slots.first, slots.first[1:], strict=False):
+        combined[key] += filter(None, winners[start:stop])
+    return combined
 
 
 def read_ctms(paths: Sequence[AnyPath]) -> list[dict[Channel, list[TimedWord]]]:
@@ -78,61 +101,57 @@ def write_combined(out: AnyPath, combined: Mapping[Channel, list[TimedWord]], *,
         write_lines(out, (" ".join([key, *(word.label for word in words)]) for (key, _), words in combined.items()))
 
 
-def align_systems(
-    systems: Sequence[Mapping[K, Sequence[tuple[Any, ...]]]], *, ignore_case: bool = True
-) -> dict[K, list[Slot]]:
-    """The slots of each key, in which equal words are spelled alike. A system that lacks a key heard nothing there."""
-    keys = dict.fromkeys(key for system in systems for key in system)
-    pieces = [(key, piece) for key in keys for piece in _pieces([_in_order(system.get(key, ())) for system in systems])]
-    networks: list[list[Slot]] = [[[word] for word in piece[0]] for _, piece in pieces]
+def _forms(labels: list[str], ignore_case: bool) -> np.ndarray:
+    """A number for each label, the same for equal ones, and then NO_WORD."""
     forms: dict[str, int] = {}
-    labels = dict.fromkeys(word[0] for system in systems for words in system.values() for word in words)
-    number = {label: forms.setdefault(label.casefold() if ignore_case else label, len(forms)) for label in labels}
-    for system in range(1, len(systems)):
-        networks = _merged(networks, [piece[system] for _, piece in pieces], system, number)
-    aligned: dict[K, list[Slot]] = {key: [] for key in keys}
-    for (key, _), slots in zip(pieces, networks, strict=True):
-        aligned[key] += slots if len(forms) == len(labels) else [_spelled_alike(slot, number) for slot in slots]
-    return aligned
+    number = {
+        label: forms.setdefault(label.casefold() if ignore_case else label, len(forms))
+        for label in dict.fromkeys(labels)
+    }
+    return np.array([*map(number.__getitem__, labels), NO_WORD], np.int32)
 
 
-def vote(slots: Sequence[Slot], voting: Voting = Voting()) -> list[TimedWord]:
-    """The winners that are words, each with the mean times and confidence of its votes."""
-    winners = []
-    for slot in slots:
-        votes: dict[str | None, list[Any]] = {}
-        for word in slot:
-            votes.setdefault(word and word.label, []).append(word)
-        words = max(votes.values(), key=len) if voting.method == "count" else _surest(list(votes.values()), voting)
-        if words[0]:
-            (label, *_), starts, ends, confidences = zip(*words, strict=True)
-            confidence = None if None in confidences else sum(confidences) / len(words)
-            winners.append(TimedWord(label, sum(starts) / len(words), sum(ends) / len(words), confidence))
-    return winners
+def _vote(votes: np.ndarray, words: list[TimedWord], forms: np.ndarray, voting: Voting) -> list[TimedWord | None]:
+    """Each slot's winner, spelled as in its first vote and with the mean times and confidence of all of them."""
+    values = np.zeros((3, len(words) + 1))
+    for field, row in enumerate(values, 1):
+        row[:-1] = [word[field] for word in words]  # a missing confidence becomes NaN
+    values[2, _SILENT] = voting.null_confidence
+    said, given = forms[votes], values[2, votes]
+    if voting.method != "count":
+        _check_confidences(words, values[2, :-1])
+    scores = [_score(said == candidate[:, None], given, voting) for candidate in said.T]
+    winners = votes[np.arange(len(votes)), np.argmax(scores, axis=0)]
+    agree = said == forms[winners, None]
+    means = (np.where(agree, values[:, votes], 0).sum(axis=2) / agree.sum(axis=1)).tolist()
+    return [
+        None if word == _SILENT else TimedWord(words[word].label, start, end, None if math.isnan(sure) else sure)
+        for word, start, end, sure in zip(winners.tolist(), *means, strict=True)
+    ]
 
 
-def _surest(candidates: list[Slot], voting: Voting) -> list[Any]:
-    """The votes of the candidate whose share and confidence together score highest."""
-    voters = sum(map(len, candidates))
-    shares = [len(votes) / voters for votes in candidates]
-    given = [[_confidence(word) if word else voting.null_confidence for word in votes] for votes in candidates]
+def _score(agree: np.ndarray, given: np.ndarray, voting: Voting) -> np.ndarray:
+    """Of one candidate in each slot, from the votes that `agree` with it and all confidences, both (slots, systems)."""
+    share, own = agree.mean(axis=1), np.where(agree, given, 0)
+    if voting.method == "count":
+        return share
     if voting.method == "maxconf":
-        confidences = list(map(max, given))
+        confidence = own.max(axis=1)
     else:
-        total = sum(map(sum, given)) or 1.0
-        confidences = [sum(values) / (total if voting.method == "avgconf" else len(values)) for values in given]
-    scores = [voting.alpha * a + (1 - voting.alpha) * b for a, b in zip(shares, confidences, strict=True)]
-    return candidates[scores.index(max(scores))]
+        total = (given if voting.method == "avgconf" else agree).sum(axis=1)
+        confidence = own.sum(axis=1) / np.where(total, total, 1)
+    return voting.alpha * share + (1 - voting.alpha) * confidence
 
 
-def _confidence(word: TimedWord) -> float:
-    if word.confidence is None or not 0 <= word.confidence <= 1.01:  # lattice posteriors may round to just over 1
+def _check_confidences(words: list[TimedWord], confidences: np.ndarray) -> None:
+    usable = (confidences >= 0) & (confidences <= 1.01)  # lattice posteriors may round to just over 1
+    if not usable.all():
+        word = words[usable.argmin()]
         found = "none" if word.confidence is None else f"{word.confidence:g}"
         raise InputError(
             f"voting by confidence needs one from 0 to 1 for each word, but '{word.label}' at {word.start:g} s has "
             f"{found}; vote by count instead"
         )
-    return word.confidence
 
 
 def _in_order(words: Sequence[tuple[Any, ...]]) -> list[TimedWord]:
@@ -172,34 +191,25 @@ def _cut_within(
     return first, start, end if first == len(words) else start
 
 
-def _merged(
-    networks: list[list[Slot]], heard: list[list[TimedWord]], earlier: int, number: Mapping[str, int]
-) -> list[list[Slot]]:
-    """Add one more system's words to the slots that `earlier` systems have filled."""
-    refs = Ragged.of([_marked(slots, number) for slots in networks])
-    hyps = Ragged.of([[number[word.label] for word in words] for words in heard])
-    alignments, merged = align(refs, hyps, _COSTS, locate=True), []
-    for index, (slots, words) in enumerate(zip(networks, heard, strict=True)):
-        old, new, grown = iter(slots), iter(words), list[Slot]()
-        for slot, word in alignments.located(index):
-            grown.append([next(new), *[None] * earlier] if slot < 0 else [*next(old), None if word < 0 else next(new)])
-        merged.append(grown)
-    return merged
+def _merged(slots: _Slots, forms: np.ndarray, bounds: np.ndarray) -> _Slots:
+    """Add one more system, whose words in piece i are bounds[i]:bounds[i + 1]."""
+    refs, hyps = _marked(forms[slots.votes], slots.first), Ragged(forms, bounds[:-1], bounds[1:])
+    steps, _, where = align(refs, hyps, _COSTS, locate=True)
+    sizes = steps.stop - steps.start
+    first = offsets(sizes)
+    old, new = where[np.arange(first[-1]) + np.repeat(steps.start - first[:-1], sizes)].T >= 0
+    votes = np.full((first[-1], slots.votes.shape[1] + 1), _SILENT)
+    votes[old, :-1] = slots.votes
+    votes[new, np.where(old[new], -1, 0)] = np.arange(bounds[0], bounds[-1])  # a word that opens a slot leads it
+    return _Slots(votes, first)
 
 
-def _marked(slots: list[Slot], number: Mapping[str, int]) -> list[int]:
-    """The slots as the aligner takes them, with marks around the alternatives."""
-    items = []
-    for slot in slots:
-        words = [number[word.label] if word else NO_WORD for word in slot]
-        if words.count(words[0]) == len(words):
-            items.append(words[0])
-        else:
-            first, *others = dict.fromkeys(words)
-            items += [OPEN, first, *(item for other in others for item in (OR, other)), CLOSE]
-    return items
-
-
-def _spelled_alike(slot: Slot, number: Mapping[str, int]) -> Slot:
-    spelling: dict[int, str] = {}
-    return [word and word._replace(label=spelling.setdefault(number[word.label], word.label)) for word in slot]
+def _marked(said: np.ndarray, first: np.ndarray) -> Ragged:
+    """Each piece as the aligner takes it, with marks around the different forms of a slot."""
+    items = np.full((len(said), 2 * said.shape[1] + 1), OR, np.int32)
+    items[:, 0], items[:, 1::2], items[:, -1] = OPEN, said, CLOSE
+    fresh = np.column_stack([(said[:, :n] != said[:, n, None]).all(axis=1) for n in range(said.shape[1])])
+    several = fresh[:, 1:].any(axis=1)
+    used = np.column_stack([several, fresh.repeat(2, axis=1)[:, 1:], several])
+    bounds = offsets(used.sum(axis=1))[first]
+    return Ragged(items[used], bounds[:-1], bounds[1:])
