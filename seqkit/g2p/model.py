@@ -21,6 +21,7 @@ MAX_LETTERS = 100  # in a word
 
 WIDTH, BEAM = 16, 3.5  # of the search for one guess: paths, and log10
 _BATCH = 1 << 14  # paths
+_END = "\0"  # of a path's phones
 
 Graphone = tuple[str, tuple[str, ...]]  # a letter and its phones
 
@@ -45,8 +46,12 @@ class G2pModel:
         self._tokens: dict[str, tuple[int, int]] = {}  # the range of each letter's graphones
         for token, (letter, _) in enumerate(graphones, FIRST_GRAPHONE):
             self._tokens[letter] = self._tokens.get(letter, (token,))[0], token + 1
-        self._said = [()] * FIRST_GRAPHONE + [phones for _, phones in graphones]
-        self._stresses = np.array([count_stresses(phones) for phones in self._said])
+        said = [()] * FIRST_GRAPHONE + [phones for _, phones in graphones]
+        self._stresses = np.array([count_stresses(phones) for phones in said])
+        # With a character for each phone, a whole batch of paths is spelled out by one join.
+        code = {phone: chr(number) for number, phone in enumerate(self.phones, 1)}
+        self._codes = np.array(["".join(map(code.__getitem__, phones)) for phones in said], object)
+        self._codes[EOS_ID] = _END
 
     def guess(self, words: Iterable[str], count: int = 1) -> list[list[Guess]]:
         """Up to `count` pronunciations for each word, the likeliest first.
@@ -102,8 +107,7 @@ class G2pModel:
         ends = np.cumsum(np.repeat(lengths + 1, paths.found))
         starts, tokens = np.append(0, ends[:-1]), reverse_words(paths.tokens)
         scores = self._rescore(paths._replace(tokens=tokens), starts)
-        listed = tokens.tolist()
-        scored = zip(scores.tolist(), map(listed.__getitem__, map(slice, starts.tolist(), ends.tolist())), strict=True)
+        scored = zip(scores.tolist(), "".join(self._codes[tokens].tolist()).split(_END)[:-1], strict=True)
         return [self._best(list(islice(scored, found)), count) for found in paths.found.tolist()]
 
     def _rescore(self, paths: Paths, starts: np.ndarray) -> np.ndarray:
@@ -112,14 +116,14 @@ class G2pModel:
         stresses = np.add.reduceat(self._stresses[paths.tokens], starts)
         return (forward + paths.scores) / 2 + np.take(self.stress, stresses, mode="clip")
 
-    def _best(self, paths: list[tuple[float, list[int]]], count: int) -> list[Guess]:
+    def _best(self, paths: list[tuple[float, str]], count: int) -> list[Guess]:
         """Add up the paths of one word that give the same phones."""
-        top, shares = max(paths)[0], dict[tuple[str, ...], float]()
-        for score, tokens in paths:
-            if phones := tuple(chain.from_iterable(map(self._said.__getitem__, tokens))):
-                shares[phones] = shares.get(phones, 0) + 10 ** max(score - top, -300)
-        total = sum(shares.values())
-        return [Guess(phones, shares[phones] / total) for phones in sorted(shares, key=lambda p: -shares[p])[:count]]
+        top, shares = max(paths)[0], dict[str, float]()
+        for score, codes in paths:
+            if codes:
+                shares[codes] = shares.get(codes, 0) + 10 ** max(score - top, -300)
+        total, likeliest = sum(shares.values()), sorted(shares, key=shares.__getitem__, reverse=True)[:count]
+        return [Guess(tuple([self.phones[ord(c) - 1] for c in codes]), shares[codes] / total) for codes in likeliest]
 
 
 def count_stresses(phones: Iterable[str]) -> int:
