@@ -11,8 +11,9 @@ from seqkit.io.files import AnyPath, display_name, open_input
 
 # As in Praat, only strings, <flags> and numbers that stand alone count. All else, such as `xmin =`, is comment.
 _VALUE = re.compile(
-    r'"(?P<string>[^"]*(?:""[^"]*)*)"|<(?P<flag>\w+)>|![^\n]*'
-    r"|(?<![^\s=])(?P<number>[-+]?(?:\d++\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)(?![^\s!])",
+    r'(?=["<!\d+.-])'  # passes quickly over what cannot begin any of these
+    r'(?:"(?P<string>[^"]*(?:""[^"]*)*)"|<(?P<flag>\w+)>|![^\n]*'
+    r"|(?<![^\s=])(?P<number>[-+]?(?:\d++\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)(?![^\s!]))",
     re.ASCII,
 )
 _RESAVE = "open it in Praat and choose `Save as text file`"

@@ -1,5 +1,6 @@
 """How far the boundaries of one alignment lie from those of another."""
 
+import functools
 import os
 import re
 import unicodedata
@@ -73,7 +74,7 @@ def compare_boundaries(ref: Labelled, hyp: Labelled) -> dict[str, Any]:
     for i, (ours, theirs) in enumerate(zip(refs, hyps, strict=True)):
         row = steps.row(i)
         places = (np.cumsum(row != other)[row == edit.CORRECT] - 1 for other in (edit.INSERTION, edit.DELETION))
-        pairs = [(ours[r], theirs[h]) for r, h in zip(*places, strict=True)]
+        pairs = [(ours[r], theirs[h]) for r, h in zip(*(side.tolist() for side in places), strict=True)]
         times = {(round(a, 6), round(b, 6)) for r, h in pairs for a, b in ((r.start, h.start), (r.end, h.end))}
         errors += [1000 * (b - a) for a, b in sorted(times)]
         paired += len(pairs)
@@ -93,9 +94,11 @@ def compare_boundaries(ref: Labelled, hyp: Labelled) -> dict[str, Any]:
 
 
 def _spoken(spans: list[Span]) -> list[Span]:
-    labels = (unicodedata.normalize("NFC", span.label).strip().casefold().replace("’", "'") for span in spans)
-    return [
-        Span(_STRESS.sub("", label), *span[1:])
-        for label, span in zip(labels, spans, strict=True)
-        if label not in _PAUSES
-    ]
+    return [Span(plain, start, end) for label, start, end in spans if (plain := _plain(label)) is not None]
+
+
+@functools.lru_cache(1 << 16)
+def _plain(label: str) -> str | None:
+    """A label without its case and stress, or None for a pause."""
+    label = unicodedata.normalize("NFC", label).strip().casefold().replace("’", "'")
+    return None if label in _PAUSES else _STRESS.sub("", label)
