@@ -29,7 +29,7 @@ class Vocabulary:
     """Numbers words from 0 in order of first appearance. No word may be empty, or hold a space, tab or line end."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
-        self._fill("".join(f"{word}\n" for word in words).encode())
+        self._fill("\n".join([*words, ""]).encode())
 
     def __len__(self) -> int:
         return int(self.table.size[0])

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from seqkit.lm.trie import Trie, children, longest_match
+from seqkit.lm.trie import LN10, Trie, children, lower_logprob, sweep
 from seqkit.native import kernel
 
-LN10 = float(np.log(10))
 LEAST_MASS = 1e-6  # float32 logs cannot tell less than this from nothing
 
 
@@ -22,14 +21,18 @@ def listed_mass(trie: Trie, context: int, bos: int) -> tuple[float, float]:
     for node in range(start, stop):
         if trie.word[node] != bos:
             here += probability(trie.logprob[node])
-            below += probability(longest_match(trie, trie.suffix[context], trie.word[node])[0])
+            below += probability(lower_logprob(trie, context, node))
     return here, below
 
 
-@kernel
 def normalize(trie: Trie, bos: int) -> None:
     """Set all back-offs. Where none can do, since no word or no probability is left, scale the listed n-grams."""
-    for context in range(len(trie.word)):  # suffixes come first, so they are done when they are needed
+    sweep(_normalize, trie, bos)
+
+
+@kernel
+def _normalize(trie: Trie, first: int, last: int, bos: int) -> None:
+    for context in range(first, last):
         here, below = listed_mass(trie, context, bos)
         closed = context == 0 or 1 - below < LEAST_MASS
         left = 0.0 if closed else max(1 - here, LEAST_MASS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqkit.io.arpa import weights
 from seqkit.lm.sorting import compare, sort_ngrams
-from seqkit.lm.trie import Trie, link, order_bounds, parents
+from seqkit.lm.trie import Trie, link, order_bounds, parents, sweep
 from seqkit.native import kernel
 
 _BLOCK = 1 << 18  # rows
@@ -23,7 +23,7 @@ def sort_distinct(rows: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]
         return rows, rows[:0]
     best = np.zeros(len(rows), bool)
     _mark_likeliest(rows, rows.view(np.float32), best)
-    return rows[best], rows[~best]
+    return rows.compress(best, axis=0), rows.compress(~best, axis=0)
 
 
 def build_trie(ngrams: list[np.ndarray]) -> Trie:
@@ -49,7 +49,7 @@ def build_trie(ngrams: list[np.ndarray]) -> Trie:
         trie.word[span], trie.logprob[span] = rows[:, -3], weights(rows)[:, 0]
         if ngrams:
             trie.backoff[span] = weights(rows)[:, 1]
-    link(trie)
+    sweep(link, trie)
     return trie
 
 
@@ -58,12 +58,20 @@ def list_ngrams(trie: Trie) -> Iterator[np.ndarray]:
     parent = parents(trie)
     for order, (first, last) in enumerate(pairwise(order_bounds(trie)), 1):
         for start in range(first, last, _BLOCK):
-            nodes = np.arange(start, min(start + _BLOCK, last))
-            rows = np.empty((len(nodes), order + 2), np.int32)
-            weights(rows)[:, 0], weights(rows)[:, 1] = trie.logprob[nodes], trie.backoff[nodes]
-            for column in reversed(range(order)):
-                rows[:, column], nodes = trie.word[nodes], parent[nodes]
+            rows = np.empty((min(_BLOCK, last - start), order + 2), np.int32)
+            _list_rows(trie, parent, start, rows, rows.view(np.float32))
             yield rows
+
+
+@kernel
+def _list_rows(trie: Trie, parent: np.ndarray, start: int, rows: np.ndarray, floats: np.ndarray) -> None:
+    """Fill `rows`, of which `floats` is a view, with the n-grams of the nodes from `start`."""
+    order = rows.shape[1] - 2
+    for row in range(len(rows)):
+        node = start + row
+        floats[row, order], floats[row, order + 1] = trie.logprob[node], trie.backoff[node]
+        for column in range(order - 1, -1, -1):
+            rows[row, column], node = trie.word[node], parent[node]
 
 
 @kernel

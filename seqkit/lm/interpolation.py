@@ -11,6 +11,7 @@ from seqkit.io.sentences import EOS, read_sentences
 from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.ngram import UNKNOWN_SPELLINGS
 from seqkit.lm.scoring import LanguageModel, notes_of, scores_whole_sentences, word_ids
+from seqkit.lm.trie import LN10
 from seqkit.native.threads import ordered_map
 
 _MAX_ITERATIONS, _TOLERANCE = 1000, 1e-7
@@ -45,7 +46,7 @@ class Interpolation:
         parts = self.parts(tokens) + np.log(self.shares)[:, None]
         peak, logprobs = parts.max(axis=0), np.zeros(len(tokens))
         places = tokens == self.eos if self.whole_sentences else slice(None)
-        logprobs[places] = (peak + np.log(np.exp(parts - peak).sum(axis=0))) / np.log(10)
+        logprobs[places] = (peak + np.log(np.exp(parts - peak).sum(axis=0))) / LN10
         return logprobs
 
     def parts(self, tokens: np.ndarray) -> np.ndarray:
@@ -53,7 +54,7 @@ class Interpolation:
         parts = np.empty((len(self.models), len(tokens)))
         for part, model, ids in zip(parts, self.models, self.own_ids, strict=True):
             own = ids[tokens]
-            part[:] = np.log(10) * model.logprobs(own)
+            part[:] = LN10 * model.logprobs(own)
             if not self.whole_sentences:
                 part[(own < 0) & (tokens >= 0)] = -np.inf
         if self.whole_sentences:

@@ -8,8 +8,9 @@ from seqkit.lm.backoffs import normalize, probability
 from seqkit.lm.building import build_trie, list_ngrams, sort_distinct
 from seqkit.lm.interpolation import checked_shares
 from seqkit.lm.ngram import UNKNOWN_SPELLINGS, NgramModel
-from seqkit.lm.trie import Trie, children, step
+from seqkit.lm.trie import Trie, children, step, sweep
 from seqkit.native import kernel
+from seqkit.native.threads import ordered_map
 
 
 def mix(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
@@ -22,7 +23,7 @@ def mix(models: Sequence[NgramModel], weights: Sequence[float]) -> NgramModel:
     trie = _union(models, own_ids)
     probs = np.zeros(len(trie.word))
     for model, ids, share in zip(models, own_ids, shares, strict=True):
-        _add_probs(trie, model.trie, ids, model.unknown, share, probs)
+        sweep(_add_probs, trie, model.trie, ids, model.unknown, share, np.zeros(len(probs), np.int32), probs)
     trie.logprob[1:] = np.log10(probs[1:].clip(1e-99, 1))
     normalize(trie, models[0].bos)
     return NgramModel(words, trie)
@@ -43,16 +44,27 @@ def _union(models: Sequence[NgramModel], own_ids: list[np.ndarray]) -> Trie:
         joint_ids = np.empty(len(model.words), np.int32)
         joint_ids[ids[ids >= 0]] = np.flatnonzero(ids >= 0)
         for rows in list_ngrams(model.trie):
-            rows[:, :-2] = joint_ids[rows[:, :-2]]
+            for column in rows.T[:-2]:
+                column[:] = joint_ids[column]
             blocks[rows.shape[1] - 3].append(rows)
-    return build_trie([sort_distinct(np.concatenate(blocks.pop(0)), len(own_ids[0]))[0] for _ in range(len(blocks))])
+    orders = (np.concatenate(blocks.pop(0)) for _ in range(len(blocks)))
+    return build_trie(list(ordered_map(lambda rows: sort_distinct(rows, len(own_ids[0]))[0], orders)))
 
 
 @kernel
-def _add_probs(union: Trie, trie: Trie, own_ids: np.ndarray, unknown: int, weight: float, probs: np.ndarray) -> None:
-    """Add to `probs` the weighted probability that one model gives to each n-gram of the union."""
-    states = np.zeros(len(probs), np.int32)
-    for context in range(len(probs)):
+def _add_probs(
+    union: Trie,
+    first: int,
+    last: int,
+    trie: Trie,
+    own_ids: np.ndarray,
+    unknown: int,
+    weight: float,
+    states: np.ndarray,
+    probs: np.ndarray,
+) -> None:
+    """Add to `probs` the weighted probability that one model gives to each n-gram, and note its state after it."""
+    for context in range(first, last):
         start, stop = children(union, context)
         for node in range(start, stop):
             word = own_ids[union.word[node]]

@@ -15,6 +15,7 @@ from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.building import build_trie, list_ngrams, sort_distinct
 from seqkit.lm.trie import Trie, children, is_sound, order_bounds, step
 from seqkit.native import kernel
+from seqkit.native.threads import ordered_map
 
 __all__ = ["NgramModel", "Trie", "children", "read_ngram", "step", "write_ngram"]
 
@@ -100,13 +101,14 @@ def from_arpa(arpa: Arpa, name: str) -> NgramModel:
         if marker not in words:
             raise InputError(f"{name} has no 1-gram for {marker}, so it cannot score sentences; add one, or retrain it")
     merged = _merge_unknown_words(words, ngrams)
-    for order, rows in enumerate(ngrams, 1):
-        ngrams[order - 1], repeats = sort_distinct(rows, len(words))
+    for order, (rows, repeats) in enumerate(ordered_map(lambda rows: sort_distinct(rows, len(words)), ngrams), 1):
+        ngrams[order - 1] = rows
         if len(repeats := repeats[(repeats[:, :order] != merged).all(axis=1)]):
             spelled = " ".join(words[word] for word in repeats[0, :order])
             raise InputError(
                 f"{name} lists the {order}-gram '{spelled}' twice; remove one, and lower the header's count"
             )
+    del rows  # so that each order is freed as it goes into the trie
     return NgramModel(words, build_trie(ngrams))
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from seqkit import defaults
 from seqkit.errors import InputError
-from seqkit.lm.backoffs import listed_mass, probability
+from seqkit.lm.backoffs import probability
 from seqkit.lm.ngram import NgramModel
-from seqkit.lm.trie import Trie, child, children, step
+from seqkit.lm.trie import Trie, child, children, lower_logprob, step, sweep
 from seqkit.native import kernel
 
 _BATCH = 1 << 14  # tokens
@@ -64,19 +64,21 @@ class NgramPredictor:
 
 def _masses(model: NgramModel) -> _Masses:
     masses = _Masses(*np.zeros((2, len(model.trie.word))))
-    _weigh(model.trie, model.bos, masses)
+    sweep(_weigh, model.trie, model.bos, masses)
     return masses
 
 
 @kernel
-def _weigh(trie: Trie, bos: int, masses: _Masses) -> None:
-    for context in range(len(trie.word)):
+def _weigh(trie: Trie, first: int, last: int, bos: int, masses: _Masses) -> None:
+    for context in range(first, last):
         start, stop = children(trie, context)
-        running = 0.0
+        running = below = 0.0
         for node in range(start, stop):
-            running += 0.0 if trie.word[node] == bos else probability(trie.logprob[node])
+            if trie.word[node] != bos:
+                running += probability(trie.logprob[node])
+                below += probability(lower_logprob(trie, context, node))
             masses.running[node] = running
-        unlisted = masses.total[trie.suffix[context]] - listed_mass(trie, context, bos)[1] if context else 0.0
+        unlisted = masses.total[trie.suffix[context]] - below if context else 0.0
         masses.total[context] = running + (probability(trie.backoff[context]) * unlisted if unlisted > 1e-9 else 0.0)
 
 

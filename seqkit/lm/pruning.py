@@ -5,7 +5,7 @@ import numpy as np
 from seqkit.errors import InputError
 from seqkit.lm.backoffs import LEAST_MASS, listed_mass, normalize, probability
 from seqkit.lm.ngram import NgramModel
-from seqkit.lm.trie import Trie, children, longest_match
+from seqkit.lm.trie import Trie, children, lower_logprob, sweep
 from seqkit.native import kernel
 
 
@@ -20,23 +20,26 @@ def prune(model: NgramModel, *, threshold: float = 0.0, size: int | None = None)
     if size is not None and size < words:
         raise InputError(f"the model's {words} unigrams always stay, so the size must be at least that")
     worth = np.full(len(trie.word), np.inf)
-    _relative_entropies(trie, model.bos, model.eos, worth)
+    sweep(_relative_entropies, trie, model.bos, model.eos, np.ones(len(worth)), worth)
     _protect_parts(trie, worth)
     keep = worth >= np.log1p(threshold)
     if size is not None:
         keep[np.argsort(-worth, kind="stable")[1 + size :]] = False  # in a tie, lower orders come first
-    before = np.append(0, np.cumsum(keep)).astype(np.int32)  # which is a kept node's new number
-    first_child = before[trie.first_child[np.append(keep, True)]]
-    pruned = Trie(first_child, trie.word[keep], trie.logprob[keep], trie.backoff[keep], before[trie.suffix[keep]])
+    before = np.zeros(len(keep) + 1, np.int32)  # which is a kept node's new number
+    np.cumsum(keep, out=before[1:])
+    kept = np.flatnonzero(keep)
+    first_child = before[trie.first_child[np.append(kept, len(keep))]]
+    pruned = Trie(first_child, trie.word[kept], trie.logprob[kept], trie.backoff[kept], before[trie.suffix[kept]])
     normalize(pruned, model.bos)
     return NgramModel(model.words, pruned)
 
 
 @kernel
-def _relative_entropies(trie: Trie, bos: int, eos: int, worth: np.ndarray) -> None:
-    """For each n-gram above the unigrams, the nats between the model with it and without it."""
-    marginal = np.ones(len(worth))
-    for context in range(len(worth)):
+def _relative_entropies(
+    trie: Trie, first: int, last: int, bos: int, eos: int, marginal: np.ndarray, worth: np.ndarray
+) -> None:
+    """Each n-gram's `marginal` probability and, above the unigrams, the nats between the model with and without it."""
+    for context in range(first, last):
         here, below = listed_mass(trie, context, bos)
         left, left_below = max(1 - here, 0.0), max(1 - below, 0.0)
         start, stop = children(trie, context)
@@ -48,7 +51,7 @@ def _relative_entropies(trie: Trie, bos: int, eos: int, worth: np.ndarray) -> No
                 marginal[node] = worth[node] = 0.0
             else:
                 p = max(probability(trie.logprob[node]), 1e-99)
-                lower = max(probability(longest_match(trie, trie.suffix[context], word)[0]), 1e-99)
+                lower = max(probability(lower_logprob(trie, context, node)), 1e-99)
                 marginal[node] = marginal[context] * p
                 new_backoff = (left + p) / (left_below + lower)
                 loss = p * np.log(p / (new_backoff * lower))

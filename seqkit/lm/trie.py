@@ -1,11 +1,19 @@
 """A back-off n-gram model as flat arrays, and the kernels that walk it."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqkit.io.vocabulary import u64
 from seqkit.native import kernel
+from seqkit.native.threads import ordered_map
+
+LN10 = math.log(10)  # turns a log10 into a natural log
+
+_TASK = 1 << 16  # n-grams for each task of the pool
 
 
 class Trie(NamedTuple):
@@ -65,14 +73,24 @@ def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def link(trie: Trie) -> None:
-    """Fill in `suffix`, and give each n-gram whose `logprob` is NaN its backed-off one."""
-    for parent in range(1, len(trie.word)):
+def lower_logprob(trie: Trie, context: int, node: int) -> float:
+    """The log10 probability of the child `node` of `context` if its first word is dropped. This needs no search."""
+    backoff, supplier, context = 0.0, trie.suffix[u64(node)], trie.suffix[u64(context)]
+    while context and supplier < trie.first_child[u64(context)]:
+        backoff += trie.backoff[u64(context)]
+        context = trie.suffix[u64(context)]
+    return backoff + trie.logprob[u64(supplier)]
+
+
+@kernel
+def link(trie: Trie, first: int, last: int) -> None:
+    """For `sweep`: fill in `suffix`, and give each n-gram whose `logprob` is NaN its backed-off one."""
+    for parent in range(max(first, 1), last):
         start, stop = children(trie, parent)
         for node in range(start, stop):
-            lower, trie.suffix[u64(node)] = longest_match(trie, trie.suffix[parent], trie.word[u64(node)])
+            trie.suffix[u64(node)] = longest_match(trie, trie.suffix[parent], trie.word[u64(node)])[1]
             if np.isnan(trie.logprob[u64(node)]):
-                trie.logprob[node] = trie.backoff[parent] + lower
+                trie.logprob[node] = trie.backoff[parent] + lower_logprob(trie, parent, node)
 
 
 @kernel
@@ -104,8 +122,28 @@ def order_bounds(trie: Trie) -> list[int]:
     return bounds
 
 
+def sweep(work: Callable[..., None], trie: Trie, *args: Any) -> None:
+    """Call `work(trie, first, last, *args)` for all contexts, the nodes first:last at a time, on every core.
+
+    The orders take turns, from the empty context up, so `work` may use what it found for shorter contexts.
+    """
+    for start, stop in pairwise([0, *order_bounds(trie)]):
+        first_child = trie.first_child[start:stop]
+        shares = np.arange(first_child[0], first_child[-1], _TASK, dtype=np.int32)[1:]
+        cuts = [start, *(start + first_child.searchsorted(shares)).tolist(), stop]
+        list(ordered_map(lambda span: work(trie, *span, *args), pairwise(cuts)))
+
+
 def parents(trie: Trie) -> np.ndarray:
     """The parent of each node, (nodes,) int32."""
-    children = np.diff(trie.first_child)
-    children[0] += 1  # the root stands in for its own parent
-    return np.repeat(np.arange(len(children), dtype=np.int32), children)
+    parent = np.zeros(len(trie.word), np.int32)  # the root stands in for its own
+    _fill_parents(trie, parent)
+    return parent
+
+
+@kernel
+def _fill_parents(trie: Trie, parent: np.ndarray) -> None:
+    for context in range(len(parent)):
+        start, stop = children(trie, context)
+        for node in range(start, stop):
+            parent[u64(node)] = context

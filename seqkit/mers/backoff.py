@@ -11,10 +11,9 @@ import numpy as np
 
 from seqkit.errors import InputError
 from seqkit.io.arpa import weights
-from seqkit.lm.backoffs import LN10
 from seqkit.lm.building import build_trie, list_ngrams, sort_distinct
 from seqkit.lm.ngram import NgramModel
-from seqkit.lm.trie import Trie, children, parents
+from seqkit.lm.trie import LN10, Trie, children, parents
 from seqkit.mers.graph import Graph
 from seqkit.native import kernel
 

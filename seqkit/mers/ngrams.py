@@ -15,10 +15,9 @@ import numpy as np
 
 from seqkit.errors import InputError, log
 from seqkit.io.files import AnyPath
-from seqkit.lm.backoffs import LN10
 from seqkit.lm.building import list_ngrams
 from seqkit.lm.ngram import NgramModel, write_ngram
-from seqkit.lm.trie import Trie, children, longest_match, parents
+from seqkit.lm.trie import LN10, Trie, children, longest_match, parents
 from seqkit.markov.chains import Chain, stationary
 from seqkit.mers.backoff import Layout, lay_out, natural_logs, with_suffixes
 from seqkit.mers.graph import advance, log_product

@@ -14,6 +14,7 @@ from seqkit.io.nbest import Nbest
 from seqkit.io.sentences import BOS, EOS
 from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.scoring import LanguageModel, word_ids
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.native.casts import unsigned
 from seqkit.native.threads import ordered_map
@@ -91,7 +92,7 @@ class LanguageScorer:
         starts, unknown = np.zeros((2, len(lists)), np.int64)
         size = int(_sentences(ids, ends, own, self.model.eos, tokens, starts, unknown))
         self._counts.append((size - len(lists), int(unknown.sum())))
-        return np.log(10) * np.add.reduceat(self.model.logprobs(tokens[:size]), starts), unknown
+        return LN10 * np.add.reduceat(self.model.logprobs(tokens[:size]), starts), unknown
 
     def _in_other_forms(self, spellings: str) -> np.ndarray:
         """For each line's word, the id of one that differs only in case or Unicode form, or -1. Most have none."""

@@ -1,17 +1,16 @@
 """Exact n-gram rescoring: each node of a lattice is split by the LM states in which paths reach it."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from seqkit.errors import UtteranceError
 from seqkit.lm.ngram import UNKNOWN_LOGPROB, NgramModel, Trie, step
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.search.lattice import NO_PATH, NO_WORD, Lattice, Weights, arc_scores, first_arcs
 
 MAX_ARCS = 20_000_000
-_LN_10 = math.log(10)
 
 
 def rescore(lattice: Lattice, ids: Sequence[int], model: NgramModel) -> Lattice:
@@ -86,7 +85,7 @@ def _expand(
                     logprob, after = step(trie, state, ids[word]) if ids[word] >= 0 else (UNKNOWN_LOGPROB, 0)
                 if target == last:
                     logprob, after = logprob + step(trie, after, eos)[0], 0
-                links[0, arcs], links[2, arcs], lm[arcs] = nodes - 1, old, _LN_10 * logprob
+                links[0, arcs], links[2, arcs], lm[arcs] = nodes - 1, old, LN10 * logprob
                 arrives_in[arcs], earlier[arcs], newest[target] = after, newest[target], arcs
                 arcs += 1
     return arcs

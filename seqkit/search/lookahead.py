@@ -4,17 +4,15 @@ It is sparse (Nolden, Ney and Schlüter 2011). A history that lists no word unde
 changes no score, and lets hypotheses with different histories merge long before their words end.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from seqkit.lm.ngram import Trie, children
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.native.casts import float32, unsigned
 from seqkit.search.lexical_tree import LexicalTree
-
-LN10 = math.log(10)
 
 
 class Successors(NamedTuple):

@@ -13,12 +13,13 @@ from seqkit.acoustic.topology import SILENCE
 from seqkit.corpus.lexicon import Lexicon
 from seqkit.errors import InputError
 from seqkit.lm.ngram import NgramModel, Trie, step
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.native.casts import signed, unsigned
 from seqkit.ragged import gather
 from seqkit.search.lattice import Weights
 from seqkit.search.lexical_tree import LexicalTree, build_tree
-from seqkit.search.lookahead import LN10, Successors, list_successors, look_ahead
+from seqkit.search.lookahead import Successors, list_successors, look_ahead
 from seqkit.search.units import Units
 
 log = logging.getLogger(__name__)

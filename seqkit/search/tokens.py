@@ -9,10 +9,10 @@ import numpy as np
 
 from seqkit.acoustic.topology import SILENCE, STATES
 from seqkit.lm.ngram import step
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.native.casts import Record, float32, int32, signed, uint32, unsigned
 from seqkit.search.lattice import Weights
-from seqkit.search.lookahead import LN10
 from seqkit.search.network import NO_HMM, PAUSE_SPOT, START_SPOT, UNSEEN, Cache, Network, expand, find_node, has_room
 from seqkit.search.traces import ENDED, MERGED, PAUSED, STARTED, TRACE
 

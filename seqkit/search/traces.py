@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.lm.ngram import step
+from seqkit.lm.trie import LN10
 from seqkit.native import kernel
 from seqkit.native.casts import Record, signed
 from seqkit.search.lattice import NO_WORD, Lattice, Weights
-from seqkit.search.lookahead import LN10
 from seqkit.search.network import Network
 
 PAUSED, STARTED, ENDED, MERGED = -1, -2, -3, -4  # the events that are not the rank of a pronunciation

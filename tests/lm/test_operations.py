@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from seqkit.lm import trie
 from seqkit.lm.interpolation import tune_weights
 from seqkit.lm.mixing import mix
 from seqkit.lm.ngram import read_ngram, write_ngram
@@ -49,6 +50,17 @@ def test_a_mixture_lists_the_weighted_mean_and_sums_to_one(models, tmp_path):
 
 def test_mixing_a_model_with_itself_changes_nothing(models, tmp_path):
     assert_same(entries_of(mix([models[0]] * 2, [0.2, 0.8]), tmp_path), entries_of(models[0], tmp_path), 1e-4)
+
+
+def test_results_do_not_depend_on_how_the_contexts_are_shared_out(models, tmp_path, monkeypatch):
+    def results():
+        model = prune(mix(models, [0.7, 0.3]), threshold=1e-4)
+        return entries_of(model, tmp_path), list(itertools.islice(sample(model), 20))
+
+    whole = results()
+    monkeypatch.setattr(trie, "_TASK", 3)
+    monkeypatch.setenv("SEQKIT_THREADS", "3")
+    assert results() == whole
 
 
 def test_tuned_weights_are_the_best_on_a_grid(tmp_path):

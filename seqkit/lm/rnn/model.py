@@ -13,6 +13,7 @@ from seqkit.io.vocabulary import Vocabulary
 from seqkit.lm.ngram import UNKNOWN_SPELLINGS, unpack_words
 from seqkit.lm.rnn.design import Design
 from seqkit.lm.rnn.options import MAX_LAYERS
+from seqkit.lm.trie import LN10
 
 KIND, VERSION = "rnn", 1
 
@@ -53,7 +54,7 @@ class RnnModel:
         rows, logprobs = self.rows[tokens], self._log_shares[tokens]
         for first in range(0, len(starts) if len(tokens) else 0, _SENTENCES):
             self._add_logprobs(rows, starts[first : first + _SENTENCES], logprobs)
-        return logprobs / np.log(10)
+        return logprobs / LN10
 
     def begin(self, count: int) -> np.ndarray:
         """The states of `count` empty sentences. Each starts from rest, by reading </s>."""

@@ -21,6 +21,7 @@ from seqkit.lm.trf.annealing import Annealer, is_enumerable
 from seqkit.lm.trf.features import Features
 from seqkit.lm.trf.lengths import fit_line, length_terms
 from seqkit.lm.trf.templates import EDGE, TYPES, lay_out, templates_of
+from seqkit.lm.trie import LN10
 from seqkit.native.threads import ordered_map
 
 KIND, VERSION = "trf", 1
@@ -70,7 +71,7 @@ class TrfModel:
         grid = lay_out(words, lengths, np.append(self.classes, self.classes[-1] + 1))
         logprobs = outside * (UNKNOWN_LOGPROB if self.unknown < 0 else -np.log10(max(self.rare_words, 1)))
         scores = self.features.scores(self.weights, grid) + length_terms(lengths, self.shares, self.log_z)
-        logprobs[ends] = scores / np.log(10)
+        logprobs[ends] = scores / LN10
         return logprobs
 
     def for_rescoring(self) -> "TrfModel":

@@ -19,6 +19,7 @@ from seqkit.lm.trf.lengths import length_shares, length_terms
 from seqkit.lm.trf.model import FROM_TRAINING, LONGEST, TrfModel, write_trf
 from seqkit.lm.trf.options import L2_SENTENCES, TrfOptions
 from seqkit.lm.trf.templates import TYPES, lay_out, templates_of
+from seqkit.lm.trie import LN10
 from seqkit.native import threads
 
 log = logging.getLogger(__name__)
@@ -121,7 +122,7 @@ def _losses(model: TrfModel, mean: np.ndarray, lengths: np.ndarray, held_out: li
     """On the training text, from its features' `mean` and its `lengths`, and on the blocks of a held-out one."""
     score = np.einsum("i,i", model.weights, mean, dtype=np.float64)
     loss = -(score + length_terms(lengths, model.shares, model.log_z).mean()) / (lengths.mean() + 1)
-    return loss, -np.log(10) * np.concatenate(list(map(model.logprobs, held_out))).mean() if held_out else np.nan
+    return loss, -LN10 * np.concatenate(list(map(model.logprobs, held_out))).mean() if held_out else np.nan
 
 
 def _cut(lengths: np.ndarray, longest: int) -> np.ndarray:
