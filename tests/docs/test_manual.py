@@ -1,4 +1,4 @@
-"""The manual stays true: its tutorials run, its command lines exist, and its links lead somewhere."""
+"""The manual and the examples stay true: tutorials run, the commands and names exist, and links lead somewhere."""
 
 import inspect
 import os
@@ -13,8 +13,13 @@ from tests.recipes.running import ROOT, run
 from tools.write_reference import PAGE, reference
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("egs/*/README.md")])
+SCRIPTS = sorted([*ROOT.glob("egs/**/*.sh"), *ROOT.glob("recipes/*.sh")])
+PROGRAMS = sorted([*ROOT.glob("egs/**/*.py"), *ROOT.glob("tools/**/*.py")])
 SHELL = re.compile(r"```(?:ba)?sh\n(.*?)```", re.DOTALL)
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def relative(path):
+    return str(path.relative_to(ROOT))
 
 
 def follow(tutorial, folder):
@@ -67,10 +72,11 @@ def test_every_command_has_an_example():
     assert not [name for name, verb in verbs(COMMANDS) if f"seqkit {name}" not in inspect.cleandoc(verb.help)]
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, *SCRIPTS], ids=relative)
 def test_commands_and_options_exist(page, options):
     text = page.read_text()
-    code = "\n".join([*SHELL.findall(text), *re.findall(r"`(seqkit [^`\n]*)`", text)]).replace("\\\n", " ")
+    quoted = "\n".join([*SHELL.findall(text), *re.findall(r"`(seqkit [^`\n]*)`", text)])
+    code = (text if page in SCRIPTS else quoted).replace("\\\n", " ")
     unknown = []
     for line in re.findall(rf"seqkit ((?:{'|'.join(COMMANDS)}) [a-z-].*?)(?=$|[|#;]|seqkit )", code, re.MULTILINE):
         words = line.split()
@@ -82,7 +88,7 @@ def test_commands_and_options_exist(page, options):
     assert not unknown
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=relative)
 def test_links_lead_somewhere(page):
     def anchors(path):
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
@@ -94,3 +100,13 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{name}#{anchor}")
     assert not broken
+
+
+@pytest.mark.parametrize("path", [*PAGES, *PROGRAMS], ids=relative)
+def test_what_is_imported_exists(path):
+    missing = []
+    for module, names in re.findall(r"^ *from (seqkit[\w.]*) import ([\w, ]+)", path.read_text(), re.MULTILINE):
+        names = [name.split()[0] for name in names.split(",")]
+        found = __import__(module, fromlist=names)
+        missing += [f"{module}.{name}" for name in names if not hasattr(found, name)]
+    assert not missing
