@@ -78,7 +78,7 @@ def test_commands_and_options_exist(page, options):
     quoted = "\n".join([*SHELL.findall(text), *re.findall(r"`(seqkit [^`\n]*)`", text)])
     code = (text if page in SCRIPTS else quoted).replace("\\\n", " ")
     unknown = []
-    for line in re.findall(rf"seqkit ((?:{'|'.join(COMMANDS)}) [a-z-].*?)(?=$|[|#;]|seqkit )", code, re.MULTILINE):
+    for line in re.findall(rf"seqkit ((?:{'|'.join(COMMANDS)}) [a-z-].*?)(?=$|[|#;`\\]|seqkit )", code, re.MULTILINE):
         words = line.split()
         name = words[0] if words[0] in options else " ".join(words[:2])
         if name not in options and words[1] != "--help":
