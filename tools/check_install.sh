@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install seqkit in a new environment outside the checkout, as a user would, and try it there.
-# usage: check_install.sh PYTHON wheel|git [PIP OPTION...]. The git form installs what is committed.
+# usage: check_install.sh PYTHON wheel|git [PIP OPTION...]
 set -euo pipefail
 python=$("${1:?usage: check_install.sh PYTHON wheel|git}" -c 'import sys; print(sys.executable)')
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -9,11 +9,18 @@ trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH SEQKIT
 
+snapshot() { # a repository of the files as they are now, since the checkout may have changes, or no history
+  git init --quiet --bare repository
+  local git=(git -C "$root" --git-dir "$scratch/repository" --work-tree .)
+  "${git[@]}" add --all
+  "${git[@]}" -c user.name=seqkit -c user.email= -c commit.gpgsign=false commit --quiet --message Snapshot
+}
+
 "$python" -m venv "the venv"
 pip=("the venv/bin/python" -m pip --quiet --disable-pip-version-check)
 case ${2:-} in
-  wheel) "${pip[@]}" wheel --no-deps "$root" && "${pip[@]}" install "${@:3}" seqkit-*.whl ;;
-  git) "${pip[@]}" install "${@:3}" "git+file://$root" ;;
+  wheel) "${pip[@]}" wheel --no-deps "$root"; "${pip[@]}" install "${@:3}" seqkit-*.whl ;;
+  git) snapshot; "${pip[@]}" install "${@:3}" "git+file://$scratch/repository" ;;
   *) echo "give wheel or git after PYTHON" >&2 && exit 2 ;;
 esac
 PATH="$scratch/the venv/bin:$PATH"
