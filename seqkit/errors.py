@@ -1,8 +1,9 @@
 """What can go wrong with a user's input, and the count of utterances that were left out."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 log = logging.getLogger("seqkit")
@@ -72,3 +73,8 @@ class Tally:
         if kind is None:
             self.check()
             log.info("%d utterance%s done, %d skipped", self.done, "" if self.done == 1 else "s", self.skipped)
+
+
+def some(names: Collection[str], limit: int = 10) -> str:
+    """The first few names, for a message."""
+    return ", ".join(islice(names, limit)) + (f" and {len(names) - limit} more" if len(names) > limit else "")

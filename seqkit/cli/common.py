@@ -26,6 +26,7 @@ Channel = Annotated[
     ),
 ]
 AllowUpsample = Annotated[bool, typer.Option(help="Take audio of a lower sample rate, which lacks the upper band.")]
+LearningRate = Annotated[float, typer.Option(min=1e-6, max=1, help="The learning rate at its peak.")]
 Device = Annotated[
     str, typer.Option(metavar="NAME", help="As PyTorch names it: cpu, cuda:1, mps. auto takes CUDA if it is there.")
 ]

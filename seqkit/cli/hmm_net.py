@@ -6,7 +6,7 @@ import typer
 
 from seqkit import defaults
 from seqkit.cli.arguments import Data, LexiconPath, NewModel
-from seqkit.cli.common import Device, Json, MaxSkipped, Precision, Seed, bundled, one_stdout, report
+from seqkit.cli.common import Device, Json, LearningRate, MaxSkipped, Precision, Seed, bundled, one_stdout, report
 from seqkit.cli.stages import read_inputs, stage_options
 from seqkit.errors import MAX_SKIPPED
 from seqkit.io.guard import check_output, check_outputs
@@ -33,9 +33,7 @@ def train_net(
     width: Annotated[int | None, typer.Option(min=4, max=2048, help=f"Units in the bottleneck. {_BY_DATA}")] = None,
     blocks: Annotated[int | None, typer.Option(min=1, max=100, help="Blocks of two layers. [default: 2 to 5]")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help=f"Passes over every third frame. {_BY_DATA}")] = None,
-    learning_rate: Annotated[
-        float, typer.Option(min=1e-6, max=1, help="The learning rate at its peak.")
-    ] = defaults.NET_LEARNING_RATE,
+    learning_rate: LearningRate = defaults.NET_LEARNING_RATE,
     device: Device = "auto",
     precision: Precision = "auto",
     seed: Seed = 0,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from seqkit.cli.arguments import NewModel
-from seqkit.cli.common import Device, Json, Precision, Seed, report
+from seqkit.cli.common import Device, Json, LearningRate, Precision, Seed, report
 from seqkit.cli.lm_arguments import Keys, Texts, Vocab
 from seqkit.io.guard import check_outputs
 from seqkit.lm.rnn.options import MAX_LAYERS, RnnOptions
@@ -31,9 +31,7 @@ def train_rnn(
     layers: Annotated[int, typer.Option(min=1, max=MAX_LAYERS, help="LSTM layers.")] = _DEFAULT.layers,
     epochs: Annotated[int | None, typer.Option(min=1, max=10_000, help=f"Passes over the text. {_BY_DATA}")] = None,
     dropout: Annotated[float | None, typer.Option(min=0, max=0.9, help=f"The share dropped. {_BY_DATA}")] = None,
-    learning_rate: Annotated[
-        float, typer.Option(min=1e-6, max=1, help="The learning rate at its peak.")
-    ] = _DEFAULT.learning_rate,
+    learning_rate: LearningRate = _DEFAULT.learning_rate,
     device: Device = "auto",
     precision: Precision = "auto",
     seed: Seed = 0,

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
-from seqkit.corpus.findings import Findings, some
+from seqkit.corpus.findings import Findings
 from seqkit.corpus.segments import AudioEntry, Segment, decoded
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.errors import MAX_SKIPPED, InputError, Tally, some
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.mlf import keyed_words
 from seqkit.io.scp import Entry, duplicate, homes_of, parse_scp

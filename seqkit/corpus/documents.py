@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from seqkit.corpus.datadir import is_data_dir, read_data_dir
-from seqkit.corpus.findings import some
 from seqkit.corpus.importing import speaker_prefix, untimed
 from seqkit.corpus.segments import Segment
-from seqkit.errors import InputError, Tally, log
+from seqkit.errors import InputError, Tally, log, some
 from seqkit.io.audio import EXTENSIONS
 from seqkit.io.entries import walk_files
 from seqkit.io.scp import duplicate

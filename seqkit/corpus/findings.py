@@ -1,8 +1,7 @@
 """The problems found in a corpus, gathered so that the user hears of them all at once."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 
 from seqkit.errors import InputError
 
@@ -28,8 +27,3 @@ class Findings:
         if self.errors:
             more = [f"and {len(self.errors) - 20} more problems"] if len(self.errors) > 20 else []
             raise InputError("\n".join(self.errors[:20] + more))
-
-
-def some(names: Collection[str], limit: int = 10) -> str:
-    """The first few names, for a message."""
-    return ", ".join(islice(names, limit)) + (f" and {len(names) - limit} more" if len(names) > limit else "")

@@ -13,9 +13,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon_text import SENTENCE_MARKS, Pronunciations, read_dict_folder, read_pronunciations
-from seqkit.errors import InputError
+from seqkit.errors import InputError, some
 from seqkit.io.files import AnyPath, display_name
 
 log = logging.getLogger(__name__)

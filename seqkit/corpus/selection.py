@@ -6,9 +6,8 @@ import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from seqkit.corpus.datadir import DataDir, anchored
-from seqkit.corpus.findings import some
 from seqkit.corpus.segments import AudioEntry, Segment
-from seqkit.errors import MAX_SKIPPED, InputError, Tally
+from seqkit.errors import MAX_SKIPPED, InputError, Tally, some
 from seqkit.io.scp import Entry, duplicate
 from seqkit.io.text import read_lines
 from seqkit.native import threads

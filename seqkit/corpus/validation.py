@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqkit.corpus.datadir import DataDir, anchored, is_data_dir, scan_data_dir, scan_fields
-from seqkit.corpus.findings import Findings, some
+from seqkit.corpus.findings import Findings
 from seqkit.corpus.importing import without_punctuation
 from seqkit.corpus.lexicon import MIN_KNOWN, Lexicon, read_lexicon
 from seqkit.corpus.lexicon_text import SENTENCE_MARKS
 from seqkit.corpus.segments import Segment, can_seek
-from seqkit.errors import MAX_SKIPPED, InputError, UtteranceError
+from seqkit.errors import MAX_SKIPPED, InputError, UtteranceError, some
 from seqkit.io.audio import AudioInfo, Recording
 from seqkit.io.files import AnyPath
 from seqkit.io.scp import Entry

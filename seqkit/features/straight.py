@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.features.complex_lanes import times
 from seqkit.features.fft import BIN, Fft, even_spectrum, plan_fft, power_spectrum, vectors
 from seqkit.features.framing import Framing, Stretch, fill_tile, new_tile, plan_framing, window_frames
 from seqkit.features.mel import FLOOR, Plan, new_room, write_frames
@@ -98,7 +99,7 @@ def _log_envelope(fft: Fft, samples: np.ndarray, start: int, cycles: np.ndarray,
     for n in range(1, size // 2 + 1):
         lifter = phase[1] / (step * (n * size)) * (1 - 4 * _SHARPENING * phase[1] * phase[1])
         lanes.store(line, n * WIDTH, lanes.load(work, n * BIN) * lifter)
-        phase = _rotated(phase, turn)
+        phase = times(phase, turn)
     even_spectrum(fft, line, work, spare)
 
 
@@ -112,7 +113,7 @@ def _window(fft: Fft, cycles: np.ndarray, scratch: Scratch) -> None:
     phase = lanes.fill(1.0), lanes.fill(0.0)
     for n in range(reach + 1):
         lanes.store(window, n * WIDTH, phase[0] * phase[0] * _within_unit(ends - n))
-        phase = _rotated(phase, turn)
+        phase = times(phase, turn)
 
     work[:] = 0
     total = weight = energy = lanes.fill(0.0)
@@ -160,12 +161,6 @@ def _average(power: np.ndarray, reach: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def _lanes(values: np.ndarray) -> Lanes:
     return lanes.load(values.astype(np.float32), 0)
-
-
-@kernel
-def _rotated(phase: tuple[Lanes, Lanes], turn: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
-    """The cosine and sine of the sum of two angles."""
-    return phase[0] * turn[0] - phase[1] * turn[1], phase[0] * turn[1] + phase[1] * turn[0]
 
 
 @kernel

@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
-from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import MARKER, Lexicon
-from seqkit.errors import InputError
+from seqkit.errors import InputError, some
 from seqkit.g2p.model import MAX_LETTERS, G2pModel
 from seqkit.io.files import AnyPath
 from seqkit.io.text import read_lines

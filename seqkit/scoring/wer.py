@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from seqkit import defaults
-from seqkit.errors import InputError
+from seqkit.errors import InputError, some
 from seqkit.scoring.edit import PASSED, Alignments, Costs, Ragged, align
 from seqkit.scoring.spelling import Rules, fragment_pairs, in_brackets
 from seqkit.scoring.transcripts import Spellings, Text, Transcripts, number_tokens
@@ -186,20 +186,20 @@ def _partners(texts: list[Text], refs: Transcripts, hyps: Transcripts, names: Sp
     row[refs.keys] = -1
     missing, extra = refs.keys[partner < 0], hyps.keys[row[hyps.keys] >= 0]
 
-    def some(keys: np.ndarray) -> str:
-        return ", ".join(names.spell(keys[:10])) + (f" and {len(keys) - 10} more" if len(keys) > 10 else "")
+    def listed(keys: np.ndarray) -> str:
+        return some(names.spell(keys))
 
     if len(missing) == len(partner):
         raise InputError(
-            f"no key is in both files: {ref} has '{some(missing[:1])}', and {hyp} has '{some(extra[:1])}'. "
+            f"no key is in both files: {ref} has '{listed(missing[:1])}', and {hyp} has '{listed(extra[:1])}'. "
             "Are they for the same data, with the key first on each line?"
         )
     if len(missing):
         problem = f"{hyp} lacks {len(missing)} of the {len(partner)} utterances"
         if mode == "strict":
-            raise InputError(f"{problem}: {some(missing)}. With --mode=all their words count as deletions.")
+            raise InputError(f"{problem}: {listed(missing)}. With --mode=all their words count as deletions.")
         outcome = "whose words count as deletions" if mode == "all" else "which are left out"
-        log.warning("%s, %s: %s", problem, outcome, some(missing))
+        log.warning("%s, %s: %s", problem, outcome, listed(missing))
     if len(extra):
-        log.warning("skipped %d of the utterances in %s, as %s lacks them: %s", len(extra), hyp, ref, some(extra))
+        log.warning("skipped %d of the utterances in %s, as %s lacks them: %s", len(extra), hyp, ref, listed(extra))
     return partner

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from seqkit.classifiers.inputs import LABEL_TITLES, layout_of, recorded_columns
-from seqkit.errors import InputError
+from seqkit.errors import InputError, some
 from seqkit.io.long_sheets import read_long_sheet
 from seqkit.io.spreadsheet import Sheet, UnevenRowsError, read_sheet
 from seqkit.series import clocks
@@ -121,9 +121,8 @@ def _features(
             raise InputError(f"{sheet.name} seems to have only times and labels; say what to model with --columns")
         if sheet.width > 1:
             left_out = [f"{clocks.describe(sheet, column)} is a time or an index" for column in timing]
-            modelled = ", ".join(sheet.header[c] if sheet.header else f"column {c + 1}" for c in chosen[:8])
-            more = f" and {len(chosen) - 8} more" * (len(chosen) > 8)
-            log.info("%s: %s (see --columns)", sheet.name, "; ".join([*left_out, f"modelling {modelled}{more}"]))
+            modelled = some([sheet.header[c] if sheet.header else f"column {c + 1}" for c in chosen], 8)
+            log.info("%s: %s (see --columns)", sheet.name, "; ".join([*left_out, f"modelling {modelled}"]))
     return chosen, timing if roles["time"] is None else [roles["time"]]
 
 

@@ -8,7 +8,8 @@ import functools
 
 import numpy as np
 
-from seqkit.synthesis.melcepstrum import alpha_for, warped
+from seqkit.features.allpass import warped
+from seqkit.synthesis.melcepstrum import alpha_for
 from seqkit.synthesis.parameters import BANDS
 
 PERIODIC = -60.0  # dB, the least aperiodicity

@@ -8,12 +8,9 @@ import functools
 
 import numpy as np
 
+from seqkit.features.allpass import warped
+
 _ENERGY_BINS = 257
-
-
-def warped(angles: np.ndarray, alpha: float | np.ndarray) -> np.ndarray:
-    """b(w), for w from 0 to pi. The negative of `alpha` undoes it."""
-    return angles + 2 * np.arctan2(alpha * np.sin(angles), 1 - alpha * np.cos(angles))
 
 
 @functools.cache

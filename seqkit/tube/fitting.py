@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.features.complex_lanes import dot, phasor, power_series
 from seqkit.native import kernel, lanes
 from seqkit.native.casts import unsigned
 from seqkit.native.lanes import WIDTH
-from seqkit.tube.complex_lanes import dot, phasor, power_series
 from seqkit.tube.likelihood import ROW, Work, cost, differentiate, gather, spread, work_for
 from seqkit.tube.model import (
     BREATH,

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.features.complex_lanes import dot
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH, Lanes
-from seqkit.tube.complex_lanes import dot
 from seqkit.tube.model import (
     BREATH,
     CEPSTRUM,

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqkit.features.allpass import warped
+from seqkit.features.complex_lanes import over, phasor, power_series, times
 from seqkit.native import kernel, lanes
 from seqkit.native.lanes import WIDTH
-from seqkit.tube.complex_lanes import over, phasor, power_series, times
 
 RATE = 16000  # Hz; audio is resampled to it
 TOP = 7600.0  # Hz: the model ends here
@@ -75,14 +76,9 @@ def count_harmonics(f0: np.ndarray, top: float = TOP) -> np.ndarray:
     return np.minimum(top / np.where(f0 > 0, f0, np.inf), MAX_HARMONICS).astype(np.int64)
 
 
-def warped(angles: np.ndarray) -> np.ndarray:
-    """Minus the angle of u. ln |H| is a cosine series along this axis."""
-    return angles + 2 * np.arctan2(WARP * np.sin(angles), 1 - WARP * np.cos(angles))
-
-
 def log_tract(cepstra: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """ln |H|, (..., frequencies), of cepstra (..., ORDER) at frequencies in Hz."""
-    return cepstra @ np.cos(np.outer(np.arange(1, ORDER + 1), warped(radians(frequencies))), dtype=cepstra.dtype)
+    return cepstra @ np.cos(np.outer(np.arange(1, ORDER + 1), warped(radians(frequencies), WARP)), dtype=cepstra.dtype)
 
 
 def amplitudes(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:

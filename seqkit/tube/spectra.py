@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from seqkit.features.allpass import warped
 from seqkit.native import kernel, lanes
 from seqkit.native.casts import unsigned
 from seqkit.native.lanes import WIDTH
-from seqkit.tube.model import ORDER, RATE, TOP, hertz, radians, warped
+from seqkit.tube.model import ORDER, RATE, TOP, WARP, hertz, radians
 
 PERIODS = 3.5  # in a frame. From 3 on, the harmonics of a Hann window hardly overlap
 SHORTEST = 384  # samples
@@ -46,7 +47,7 @@ def plan_band(size: int, top: float = TOP) -> Band:
     frequencies = (np.arange(width) - BELOW) * (RATE / size)
     used, cosines, lobes = lanes.zeros(width), lanes.zeros(2 * ORDER + 1, width), lanes.zeros(STEPS + 1, WIDTH)
     used[:] = (frequencies >= LOW_CUT) & (frequencies <= top)
-    cosines[:] = np.cos(np.outer(np.arange(len(cosines)), warped(radians(frequencies))))
+    cosines[:] = np.cos(np.outer(np.arange(len(cosines)), warped(radians(frequencies), WARP)))
     x = np.arange(WIDTH) - (BELOW - 1) - np.linspace(0, 1, STEPS + 1)[:, None]
     lobes[:] = np.sqrt(size / 6) * (np.sinc(x) + (np.sinc(x - 1) + np.sinc(x + 1)) / 2)
     return Band(size, float(top), used, cosines, lobes)

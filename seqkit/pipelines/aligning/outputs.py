@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from seqkit.corpus.documents import Document
-from seqkit.corpus.findings import some
-from seqkit.errors import InputError, Tally, log
+from seqkit.errors import InputError, Tally, log, some
 from seqkit.io.ctm import Span, ctm_lines
 from seqkit.io.files import AnyPath, open_output
 from seqkit.io.guard import check_output

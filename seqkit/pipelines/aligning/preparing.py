@@ -12,11 +12,10 @@ import numpy as np
 from seqkit.acoustic.model import AcousticModel
 from seqkit.corpus.datadir import DataDir, is_data_dir
 from seqkit.corpus.documents import Document
-from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import Lexicon, read_lexicon
 from seqkit.corpus.phone_marks import shared_phones
 from seqkit.corpus.segments import Segment
-from seqkit.errors import InputError, Tally
+from seqkit.errors import InputError, Tally, some
 from seqkit.features.options import options_of
 from seqkit.frontend.extraction import at_rate
 from seqkit.frontend.source import FeatureSource

@@ -13,12 +13,11 @@ import numpy as np
 
 from seqkit.acoustic.model import AcousticModel
 from seqkit.acoustic.topology import SILENCE
-from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import APOSTROPHES, Lexicon, read_lexicon
 from seqkit.corpus.lexicon_text import read_pronunciations
 from seqkit.corpus.phone_marks import attach_marks, letters_of, shared_phones
 from seqkit.corpus.typed_text import NOISE, Reader, Word, sounds_in
-from seqkit.errors import InputError
+from seqkit.errors import InputError, some
 from seqkit.io.files import AnyPath
 from seqkit.io.guard import may_replace
 from seqkit.io.text import read_lines, write_lines

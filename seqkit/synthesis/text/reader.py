@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqkit.corpus import typed_text
-from seqkit.corpus.findings import some
 from seqkit.corpus.lexicon import caseless, read_lexicon
 from seqkit.corpus.phone_marks import letters_of
-from seqkit.errors import InputError, UtteranceError
+from seqkit.errors import InputError, UtteranceError, some
 from seqkit.io.files import AnyPath
 from seqkit.io.models import ModelFile, fits
 from seqkit.io.text import read_lines
