@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqkit.native import kernel, lanes
+from seqkit.native.threads import single_threaded_blas
 
 
 class RowStatistics(NamedTuple):
@@ -27,11 +28,12 @@ def weighted_scatter(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     vectors, weights, columns = np.asarray(vectors, np.float32), np.asarray(weights, np.float32), vectors.shape[1]
     lower = np.tril_indices(columns)
     total, products = np.zeros((len(lower[0]), weights.shape[1])), lanes.zeros(len(lower[0]), 256)
-    for start in range(0, len(vectors), products.shape[1]):
-        block = slice(start, start + products.shape[1])
-        across = vectors[block].T.copy()
-        _products(across, products)
-        total += products[:, : across.shape[1]] @ weights[block]
+    with single_threaded_blas():  # or the float32 sums would depend on the cores, outside the pool
+        for start in range(0, len(vectors), products.shape[1]):
+            block = slice(start, start + products.shape[1])
+            across = vectors[block].T.copy()
+            _products(across, products)
+            total += products[:, : across.shape[1]] @ weights[block]
     scatter = np.empty((weights.shape[1], columns, columns))
     scatter[:, lower[0], lower[1]] = scatter[:, lower[1], lower[0]] = total.T
     return scatter

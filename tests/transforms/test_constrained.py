@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from seqkit.transforms.constrained import RowStatistics, maximise, objective, weighted_scatter
 
@@ -44,3 +45,16 @@ def test_the_gradient_vanishes_at_the_result(seed, offset):
     best = maximise(stats, sweeps=5000)
     steps = 1e-5 * np.eye(best.size).reshape(-1, *best.shape)
     assert max(abs(loglike(best + step) - loglike(best - step)) / 2e-5 for step in steps) < 1e-5
+
+
+def test_it_is_the_same_whatever_threads_blas_has(monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    rng = np.random.default_rng(0)
+    vectors, weights = rng.normal(size=(700, 40)), rng.random((700, 39))
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, user_api="blas"):
+            found.append(weighted_scatter(vectors, weights))
+
+    np.testing.assert_array_equal(*found)
+    np.testing.assert_allclose(found[0], np.einsum("ti,tj,tk->ijk", weights, vectors, vectors), atol=1e-3)
